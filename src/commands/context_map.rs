@@ -1,0 +1,3 @@
+//! Not built yet.
+
+pub const FORMS: super::Forms = &[];

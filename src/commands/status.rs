@@ -1,0 +1,66 @@
+//! `/pcn status`.
+
+use std::collections::BTreeMap;
+
+use super::table;
+use crate::{
+    engine::Engine,
+    text::{compact, plural},
+    transcript::RECALL_TOOL,
+};
+
+pub fn report(engine: &Engine) -> String {
+    let session = &engine.session;
+    let sweeps = session.meter.calls.iter().filter(|call| call.rewritten.is_some()).count()
+        + usize::from(session.meter.rewritten.is_some());
+    let sizes = format!(
+        "about {} tokens, of {} without pruning",
+        compact(session.view_tokens()),
+        compact(session.raw_tokens())
+    );
+    let dashboard_on = engine.settings.config.dashboard.enabled && !engine.settings.dashboard_disabled;
+    table(&[
+        ("Pruning", mode(engine)),
+        (
+            "Context",
+            format!("{sizes}; {}, {}", plural(session.transcript.steps.len(), "step"), plural(sweeps, "sweep")),
+        ),
+        ("Removed", removed(engine)),
+        ("Limit", engine.limit.tokens.map_or("none".into(), compact)),
+        ("Dashboard", if dashboard_on { "on" } else { "off" }.into()),
+        ("Config", config(engine)),
+    ])
+}
+
+pub fn mode(engine: &Engine) -> String {
+    let transcript = &engine.session.transcript;
+    if engine.settings.disabled {
+        "off for this project (/pcn enable)".into()
+    } else if engine.settings.problem.is_some() {
+        "paused until the config is fixed".into()
+    } else if !transcript.steps.is_empty() && !transcript.has_tool(RECALL_TOOL) {
+        format!("duplicates only, because the {RECALL_TOOL} tool is not active")
+    } else {
+        "on".into()
+    }
+}
+
+pub fn config(engine: &Engine) -> String {
+    let path = engine.place.config_file();
+    match &engine.settings.problem {
+        Some(problem) => problem.clone(),
+        None if engine.settings.has_file() => path.display().to_string(),
+        None => format!("defaults (there is no {})", path.display()),
+    }
+}
+
+fn removed(engine: &Engine) -> String {
+    let session = &engine.session;
+    let mut counts = BTreeMap::new();
+    for applied in session.view.shapes[session.transcript.live_from..].iter().filter_map(|shape| shape.applied.as_ref())
+    {
+        *counts.entry(applied.removal.rule).or_insert(0) += 1;
+    }
+    let parts: Vec<String> = counts.iter().map(|(rule, count)| format!("{count} by {}", rule.name())).collect();
+    if parts.is_empty() { "nothing".into() } else { parts.join(", ") }
+}

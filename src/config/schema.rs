@@ -1,0 +1,167 @@
+//! The keys of `config.yaml`, with their defaults. `docs/configuration.md` explains each.
+
+use serde::{Deserialize, Deserializer, de::Error};
+
+/// A value in the file. None is one left empty.
+trait Setting: for<'de> Deserialize<'de> {
+    fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
+        Option::deserialize(input)
+    }
+}
+
+impl Setting for String {}
+impl Setting for Vec<String> {}
+impl Setting for Frequency {}
+
+/// Switches and numbers are read as text, because people quote them.
+impl Setting for bool {
+    fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
+        let parse = |text: String| match text.trim().to_lowercase().as_str() {
+            "true" | "yes" | "on" => Ok(true),
+            "false" | "no" | "off" => Ok(false),
+            _ => Err(D::Error::custom("expected true or false")),
+        };
+        Option::<String>::deserialize(input)?.map(parse).transpose()
+    }
+}
+
+macro_rules! numbers {
+    ($($type:ty: $expected:literal,)*) => {$(
+        impl Setting for $type {
+            fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
+                let parse = |text: String| text.trim().replace('_', "").parse().map_err(|_| D::Error::custom($expected));
+                Option::<String>::deserialize(input)?.map(parse).transpose()
+            }
+        }
+    )*};
+}
+
+numbers! {
+    u16: "expected a whole number from 0 to 65535",
+    u32: "expected a whole number that is not negative",
+    usize: "expected a whole number that is not negative",
+    i64: "expected a whole number",
+}
+
+/// Declares a section. A key that is missing or left empty has its default; an unknown one is an error.
+macro_rules! section {
+    ($name:ident, $($key:ident: $type:ty = $default:expr,)*) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct $name {
+            $(pub $key: $type,)*
+        }
+
+        impl Setting for $name {}
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                #[derive(Deserialize)]
+                #[serde(deny_unknown_fields, rename_all = "camelCase")]
+                struct Given {
+                    $(#[serde(default, deserialize_with = "Setting::read")] $key: Option<$type>,)*
+                }
+                let given = Given::deserialize(input)?;
+                Ok(Self { $($key: given.$key.unwrap_or_else(|| $default),)* })
+            }
+        }
+    };
+}
+
+fn list(names: &[&str]) -> Vec<String> {
+    names.iter().map(|name| (*name).to_owned()).collect()
+}
+
+section! { Config,
+    strategies: Strategies = Strategies::default(),
+    background_indexing: RangePruning = RangePruning::default(),
+    analytics: Analytics = Analytics::default(),
+    dashboard: Dashboard = Dashboard::default(),
+    native_compaction_integration: NativeCompaction = NativeCompaction::default(),
+    system_hint: SystemHint = SystemHint::default(),
+}
+
+section! { Strategies,
+    short_circuit: ShortCircuit = ShortCircuit::default(),
+    code_filter: CodeFilter = CodeFilter::default(),
+    truncation: Truncation = Truncation::default(),
+    deduplication: Deduplication = Deduplication::default(),
+    error_purge: ErrorPurge = ErrorPurge::default(),
+}
+
+section! { ShortCircuit,
+    enabled: bool = true,
+    min_tokens: u32 = 300,
+}
+
+section! { CodeFilter,
+    enabled: bool = true,
+    keep_docstrings: bool = true,
+    max_body_lines: usize = 0,
+    keep_imports: bool = true,
+}
+
+section! { Truncation,
+    enabled: bool = true,
+    head_lines: usize = 100,
+    tail_lines: usize = 50,
+    min_lines: usize = 300,
+}
+
+section! { Deduplication,
+    enabled: bool = true,
+    max_occurrences: usize = 1,
+    protected_tools: Vec<String> = list(&["write", "edit"]),
+}
+
+section! { ErrorPurge,
+    enabled: bool = true,
+    max_turns_ago: usize = 6,
+}
+
+section! { RangePruning,
+    enabled: bool = true,
+    min_range_turns: usize = 6,
+    protected_tools: Vec<String> = list(&["task", "job", "irc", "subagent"]),
+}
+
+section! { Analytics,
+    enabled: bool = true,
+    db_path: String = String::new(),
+    retention_days: i64 = 30,
+}
+
+section! { Dashboard,
+    enabled: bool = true,
+    port: u16 = 48900,
+    bind_host: String = "127.0.0.1".into(),
+}
+
+section! { NativeCompaction,
+    enabled: bool = false,
+    fallback_on_failure: bool = true,
+    max_context_size: u32 = 32768,
+}
+
+section! { SystemHint,
+    enabled: bool = true,
+    text: String = HINT.into(),
+    frequency: Frequency = Frequency::OncePerSession,
+}
+
+const HINT: &str = "Old tool output and steps may be replaced by stubs that start with \"[pcn\" and a ref such as r12. \
+    When you need what a stub stands for, call context_recall with its ref; never guess it, and never copy a stub into a file.";
+
+/// All three give one stable hint, because a hint that comes and goes breaks the cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Frequency {
+    Always,
+    OncePerSession,
+    OnChange,
+}

@@ -1,0 +1,10 @@
+//! Not built yet.
+
+use crate::{commands::Check, engine::Engine};
+
+#[derive(Default)]
+pub struct Observer {}
+
+pub fn checks(_engine: &Engine) -> Vec<Check> {
+    Vec::new()
+}

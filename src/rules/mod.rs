@@ -1,0 +1,154 @@
+//! Rules look at the transcript and propose removals. The planner says when they are committed.
+
+mod arrival;
+mod code_filter;
+mod curator;
+mod deduplication;
+mod error_purge;
+mod excerpt;
+mod fold;
+mod protection;
+mod range_pruning;
+mod short_circuit;
+mod stub;
+mod truncation;
+mod working_set;
+
+pub use arrival::{cut_on_arrival, page};
+pub use protection::RECENT_STEPS;
+pub use stub::write;
+
+use crate::{
+    config::Config,
+    session::Session,
+    transcript::{Call, Message},
+    view::{Form, Rule},
+};
+
+/// Below this a stub saves too little to be worth a model's wondering what was there.
+const SMALLEST_RESULT: u32 = 100;
+
+/// In order: the first rule that applies to a result decides its stub.
+const RULES: &[fn(&Scope, &Candidate) -> Option<Finding>] = &[
+    deduplication::propose,
+    error_purge::propose,
+    short_circuit::propose,
+    curator::propose,
+    code_filter::propose,
+    range_pruning::propose,
+    truncation::propose,
+];
+
+/// How far a sweep goes. Only a limit, or the user, takes it past `Idle`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// What is out of use.
+    Idle,
+    /// The working set too.
+    Old,
+    /// Stubs lose their outlines, and every old step is folded.
+    Bare,
+    /// The latest steps too, but for the last.
+    Recent,
+}
+
+/// What rules may look at.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub session: &'a Session,
+    pub config: &'a Config,
+    pub reach: Reach,
+    /// Without the recall tool only duplicates may go.
+    pub can_recall: bool,
+}
+
+/// A result that no protection covers.
+pub struct Candidate<'a> {
+    pub message: &'a Message,
+    pub call: &'a Call,
+}
+
+/// What stands in for the removed content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remains {
+    /// Only what it was.
+    Label,
+    /// What it was, and the names that would vanish.
+    Names,
+    Outline,
+    KeyLines,
+    Cause,
+    Summary,
+    HeadAndTail,
+    Note,
+}
+
+/// A rule's case for removing something.
+#[derive(Clone, Copy, Debug)]
+pub struct Finding {
+    pub rule: Rule,
+    pub reason: &'static str,
+    pub remains: Remains,
+    /// The step from which it is removable. Rent is counted from there.
+    pub since: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Proposal {
+    pub message: usize,
+    pub finding: Finding,
+    /// Estimated tokens that it would free.
+    pub saving: u32,
+}
+
+impl Scope<'_> {
+    /// The number of the step that the next request asks for.
+    pub fn now(&self) -> usize {
+        self.session.transcript.steps.len()
+    }
+
+    /// The proposals for these steps, in the order of their messages.
+    pub fn propose(&self, steps: impl Iterator<Item = usize>) -> Vec<Proposal> {
+        let mut proposals = Vec::new();
+        for number in steps.filter(|&step| self.now() >= self.unprotected_from(step)) {
+            let step = &self.session.transcript.steps[number];
+            let first = proposals.len();
+            proposals.extend(step.results().filter_map(|index| self.propose_result(index)));
+            proposals.extend(fold::propose(self, step, &proposals[first..]));
+            proposals[first..].sort_by_key(|proposal| proposal.message);
+        }
+        proposals
+    }
+
+    fn propose_result(&self, index: usize) -> Option<Proposal> {
+        let message = &self.session.transcript.messages[index];
+        if !self.is_worth_a_stub(index) || self.protects(index) {
+            return None;
+        }
+        let candidate = Candidate { message, call: self.session.transcript.call_of(message)? };
+        let applies =
+            |finding: &Finding| finding.since <= self.now() && (self.can_recall || finding.rule == Rule::Deduplication);
+        let mut finding = RULES.iter().find_map(|rule| rule(self, &candidate).filter(applies))?;
+        finding.since = finding.since.max(self.unprotected_from(message.step));
+        if self.reach >= Reach::Bare && finding.remains != Remains::HeadAndTail {
+            finding.remains = Remains::Label;
+        }
+        let saving =
+            self.session.tokens_of(index).saturating_sub(stub::expected_tokens(self, message, finding.remains));
+        (saving > 0).then_some(Proposal { message: index, finding, saving })
+    }
+
+    fn is_worth_a_stub(&self, index: usize) -> bool {
+        let is_stub =
+            self.session.view.shapes[index].applied.as_ref().is_some_and(|applied| applied.removal.form == Form::Stub);
+        self.session.tokens_of(index) >= SMALLEST_RESULT && (!is_stub || self.reach >= Reach::Bare)
+    }
+
+    /// Whether nothing in this step can ever be proposed in an ordinary sweep.
+    pub fn is_settled(&self, step: usize) -> bool {
+        let (transcript, is_last) = (&self.session.transcript, step + 1 == self.now());
+        let step = &transcript.steps[step];
+        let open = || fold::is_bulky(self, step) || step.results().any(|index| self.is_worth_a_stub(index));
+        step.message < transcript.live_from || !(is_last || open())
+    }
+}

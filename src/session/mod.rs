@@ -1,0 +1,180 @@
+//! Everything that follows from the entries of one branch. Live and resumed sessions are built the same way.
+
+mod meter;
+mod miss;
+
+use std::sync::Arc;
+
+pub use meter::{Meter, ModelCall, Spending};
+pub use miss::{Miss, MissCause};
+use serde::Deserialize;
+
+use crate::{
+    config::Place,
+    route::{Model, Route},
+    transcript::{Entry, Kind, Transcript},
+    view::{Cause, Decision, FORMAT, Record, Shown, Size, View, omit_bound},
+};
+
+/// The name of our section of the system prompt.
+pub const HINT_SECTION: &str = "pcn";
+
+#[derive(Debug, Default)]
+pub struct Session {
+    pub transcript: Transcript,
+    pub view: View,
+    pub meter: Meter,
+    /// The model that the view is for.
+    pub route: Arc<Route>,
+    /// The steps that may still hold something to remove, so that a call does not look at them all.
+    pub open_steps: Vec<usize>,
+    /// Entries of ours that could not be read.
+    pub unreadable: usize,
+    /// One of those lies after the last that could, so bound thinking may no longer match its history.
+    pub diverged: bool,
+    /// Messages before this one have passed the other extensions.
+    pub checked: usize,
+    /// The first message that came while this package was loaded.
+    watched_from: Option<usize>,
+    /// The model that wrote the last reply. Behind a router it is not the one that was asked.
+    author: Arc<Route>,
+    asked: bool,
+}
+
+impl Session {
+    pub fn new(place: &Place) -> Self {
+        Self { transcript: Transcript::new(&place.cwd, &place.home), ..Self::default() }
+    }
+
+    pub fn ingest(&mut self, entries: impl IntoIterator<Item = Entry>) {
+        for entry in entries {
+            match entry.kind {
+                Kind::Record => self.ingest_record(&entry),
+                Kind::Usage => self.meter.note_spending(&entry.label, entry.usage, entry.at),
+                Kind::Edit => {
+                    if let Some(index) = self.transcript.index_of(&entry.target) {
+                        self.view.note_edit(&self.transcript, index);
+                    }
+                }
+                _ => self.ingest_message(entry),
+            }
+        }
+        self.view.measure(&self.transcript, &self.route);
+    }
+
+    fn ingest_record(&mut self, entry: &Entry) {
+        let Some(record) = Record::deserialize(&entry.data).ok().filter(|record| record.v == FORMAT) else {
+            self.unreadable += 1;
+            self.diverged = true;
+            return;
+        };
+        let before = self.view.changed_from;
+        for decision in record.decisions {
+            match decision {
+                Decision::RestoreAll => self.open_steps = self.transcript.live_steps().collect(),
+                Decision::OmitThinking { .. } if record.cause == Cause::Arrival => self.diverged = false,
+                _ => {}
+            }
+            self.view.apply(&self.transcript, decision, entry.at);
+        }
+        if self.view.changed_from != before && record.cause != Cause::Arrival {
+            self.meter.rewritten.get_or_insert(record.cause);
+        }
+    }
+
+    fn ingest_message(&mut self, mut entry: Entry) {
+        if let Some(model) = entry.model.take() {
+            self.author = Arc::new(Route::new(model));
+        }
+        match entry.kind {
+            Kind::Assistant if !entry.failed => self.note_reply(&entry),
+            Kind::Compaction => {
+                self.meter.note_spending("compaction", entry.usage, entry.at);
+                self.meter.compacted = true;
+                self.view.invalidate(0);
+            }
+            Kind::System
+                if entry
+                    .parts
+                    .iter()
+                    .any(|part| part.name == HINT_SECTION || part.name == crate::transcript::RECALL_TOOL) =>
+            {
+                self.watched_from.get_or_insert(self.transcript.messages.len());
+            }
+            _ => {}
+        }
+        self.transcript.push(entry, &self.author);
+        self.view.grow(&self.transcript);
+    }
+
+    fn note_reply(&mut self, entry: &Entry) {
+        if !std::mem::take(&mut self.asked) {
+            self.set_route(Arc::clone(&self.author));
+        }
+        self.view.measure(&self.transcript, &self.route);
+        self.meter.note_reply(entry.at, &self.route, entry.usage, self.view.size(&self.transcript));
+        self.view.changed_from = None;
+        self.checked = self.transcript.messages.len();
+        self.open_steps.push(self.transcript.steps.len());
+    }
+
+    /// Makes this the model that the view is for.
+    pub fn aim_at(&mut self, model: Model) {
+        if model != self.route.model {
+            self.set_route(Arc::new(Route::new(model)));
+            self.view.measure(&self.transcript, &self.route);
+        }
+    }
+
+    /// A request is about to be sent, with everything in it checked.
+    pub fn note_request(&mut self) {
+        self.asked = true;
+        self.checked = self.transcript.messages.len();
+    }
+
+    fn set_route(&mut self, route: Arc<Route>) {
+        if !route.is_same_model(&self.route) {
+            self.view.invalidate(0);
+        }
+        self.route = route;
+    }
+
+    /// The entry that commits `decisions`, together with the omissions that they make necessary.
+    pub fn record(&self, cause: Cause, mut decisions: Vec<Decision>) -> Option<Record> {
+        // The oldest thinking may go without harm to the rest.
+        let rewrites = decisions.iter().filter(|decision| !matches!(decision, Decision::OmitThinking { .. }));
+        let first = rewrites.filter_map(|decision| self.view.first_changed(&self.transcript, decision)).min();
+        decisions.extend(first.and_then(|first| omit_bound(&self.transcript, &self.view, first)));
+        (!decisions.is_empty()).then_some(Record { v: FORMAT, cause, decisions })
+    }
+
+    /// Estimated tokens of the next request.
+    pub fn size(&self) -> Size {
+        self.view.size(&self.transcript)
+    }
+
+    /// The next request in the provider's tokens.
+    pub fn view_tokens(&self) -> u32 {
+        self.meter.calibrated(self.size().view)
+    }
+
+    pub fn raw_tokens(&self) -> u32 {
+        self.meter.calibrated(self.size().raw)
+    }
+
+    pub fn shown(&self, index: usize) -> Shown<'_> {
+        self.view.shown(&self.transcript, &self.route, index)
+    }
+
+    /// Estimated tokens that a message takes up in the view.
+    pub fn tokens_of(&self, index: usize) -> u32 {
+        self.view.size_before(index + 1).view - self.view.size_before(index).view
+    }
+
+    /// Whether a message's text may go to a model, by recall, the curator or a summary.
+    pub fn may_reveal(&self, index: usize) -> bool {
+        // What was compacted before we were loaded never showed us what a redacting extension does to it.
+        let unwatched = !self.transcript.is_live(index) && self.watched_from.is_none_or(|from| index < from);
+        index < self.checked && self.view.shapes[index].withheld.is_none() && !(unwatched && self.view.has_redactor)
+    }
+}

@@ -1,0 +1,214 @@
+//! The transcript: every message of the current branch, as it was. It only grows.
+
+mod call;
+mod entry;
+mod files;
+mod message;
+mod refs;
+mod reuse;
+mod shell;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use ahash::AHashMap;
+pub use call::{Action, Call, RECALL_TOOL};
+pub use entry::{Entry, EntryCall, Kind, SystemPart, Usage};
+pub use files::{File, FileId, Files, Operation};
+pub use message::{Message, text_of};
+pub use refs::Ref;
+pub use reuse::MOST_COPIES;
+
+use crate::{route::Route, text::tokens};
+
+/// One model call: an assistant message with its tool results.
+#[derive(Debug)]
+pub struct Step {
+    pub message: usize,
+    pub calls: Vec<Call>,
+    /// The model that wrote it.
+    pub route: Arc<Route>,
+    /// Its thinking, narration, calls and results, as Anthropic counts places in a request.
+    pub blocks: usize,
+}
+
+impl Step {
+    pub fn results(&self) -> impl Iterator<Item = usize> {
+        self.calls.iter().filter_map(|call| call.result)
+    }
+
+    pub fn messages(&self) -> impl Iterator<Item = usize> {
+        std::iter::once(self.message).chain(self.results())
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Transcript {
+    pub messages: Vec<Message>,
+    pub steps: Vec<Step>,
+    pub files: Files,
+    /// Tokens of the system prompt's sections and of the tools in force, by whether it is a tool, and name.
+    pub system: BTreeMap<(bool, String), u32>,
+    /// Messages before this one are out of the view since the last compaction.
+    pub live_from: usize,
+    /// The summary that stands for them.
+    pub compaction: Option<usize>,
+    pub last_prompt: Option<usize>,
+    results: Vec<usize>,
+    others: Vec<usize>,
+    by_id: AHashMap<String, usize>,
+    /// The latest results with each fingerprint.
+    copies: AHashMap<u64, Vec<usize>>,
+}
+
+impl Transcript {
+    pub fn new(cwd: &str, home: &str) -> Self {
+        Self { files: Files::new(cwd, home), ..Self::default() }
+    }
+
+    /// Adds a message. `author` is the model that wrote it, if it is a reply.
+    pub fn push(&mut self, mut entry: Entry, author: &Arc<Route>) {
+        let (index, step) = (self.messages.len(), self.steps.len());
+        let sent = !(entry.kind == Kind::Assistant && entry.failed);
+        let calls = entry.calls.iter().filter(|_| sent).map(|call| Call::new(call, &mut self.files, step));
+        let calls: Vec<Call> = calls.collect();
+        let blocks =
+            usize::from(entry.thinking.is_some()) + usize::from(!entry.text.is_empty()) + 2 * calls.len().min(1);
+        let (target, parts) = (std::mem::take(&mut entry.target), std::mem::take(&mut entry.parts));
+        let mut message = Message::new(entry, step);
+        message.tokens += calls.iter().map(|call| call.tokens).sum::<u32>();
+        message.reference = match message.kind {
+            Kind::System => {
+                message.tokens = 0;
+                self.update_system(parts);
+                None
+            }
+            Kind::Assistant if !sent => {
+                (message.tokens, message.thinking_tokens) = (0, 0);
+                None
+            }
+            Kind::Assistant => {
+                self.steps.push(Step { message: index, calls, route: Arc::clone(author), blocks });
+                Some(Ref::Step(step))
+            }
+            Kind::Result => {
+                self.results.push(index);
+                Some(Ref::Result(self.results.len() - 1))
+            }
+            _ => {
+                self.others.push(index);
+                Some(Ref::Other(self.others.len() - 1))
+            }
+        };
+        self.by_id.insert(message.id.clone(), index);
+        let kind = message.kind;
+        self.messages.push(message);
+        match kind {
+            Kind::User => self.last_prompt = Some(index),
+            Kind::Result => self.answer(index, &target),
+            Kind::Compaction => self.compact(index, &target),
+            _ => {}
+        }
+    }
+
+    fn update_system(&mut self, parts: Vec<SystemPart>) {
+        for SystemPart { name, is_tool, text } in parts {
+            match tokens::estimate(&text) {
+                0 => self.system.remove(&(is_tool, name)),
+                tokens => self.system.insert((is_tool, name), tokens),
+            };
+        }
+    }
+
+    /// Pairs a result with the first open call of that id in the last step: ids get reused.
+    fn answer(&mut self, index: usize, call_id: &str) {
+        let Some(step) = self.steps.last_mut() else { return };
+        let Some(call) = step.calls.iter().position(|call| call.id == call_id && call.result.is_none()) else { return };
+        step.calls[call].result = Some(index);
+        let message = &mut self.messages[index];
+        message.step = self.steps.len() - 1;
+        message.used_at = message.step;
+        message.call = Some(call);
+        self.note_reuse(index);
+    }
+
+    fn compact(&mut self, index: usize, first_kept: &str) {
+        let live_from = self.index_of(first_kept).unwrap_or(index);
+        for message in self.messages.iter_mut().take(live_from).skip(self.live_from) {
+            // A summary of our own quotes prompts and answers, which are small.
+            let works = |step: &Step| !step.calls.is_empty();
+            if message.kind == Kind::Result
+                || (message.kind == Kind::Assistant && self.steps.get(message.step).is_some_and(works))
+            {
+                message.release();
+            }
+        }
+        self.live_from = live_from;
+        self.compaction = Some(index);
+    }
+
+    pub fn index_of(&self, id: &str) -> Option<usize> {
+        self.by_id.get(id).copied()
+    }
+
+    /// The message that holds what `reference` names.
+    pub fn resolve(&self, reference: Ref) -> Option<usize> {
+        match reference {
+            Ref::Result(index) => self.results.get(index).copied(),
+            Ref::Other(index) => self.others.get(index).copied(),
+            Ref::Step(index) | Ref::Thinking(index) => self.steps.get(index).map(|step| step.message),
+        }
+    }
+
+    pub fn result_count(&self) -> usize {
+        self.results.len()
+    }
+
+    /// The call that a result answers.
+    pub fn call_of(&self, message: &Message) -> Option<&Call> {
+        message.call.map(|call| &self.steps[message.step].calls[call])
+    }
+
+    /// The step that an assistant message opens.
+    pub fn step_of(&self, message: &Message) -> Option<&Step> {
+        matches!(message.reference, Some(Ref::Step(_))).then(|| &self.steps[message.step])
+    }
+
+    /// What a message is, on one line: `read src/a.ts`, `prompt`.
+    pub fn describe(&self, message: &Message) -> String {
+        match (self.call_of(message), self.step_of(message), message.kind) {
+            (Some(call), ..) => call.label(),
+            (_, Some(step), _) if step.calls.is_empty() => "answer".into(),
+            (_, Some(step), _) => step.calls.iter().map(Call::label).collect::<Vec<_>>().join("; "),
+            (.., Kind::User) => "prompt".into(),
+            (.., Kind::Compaction | Kind::BranchSummary) => "summary".into(),
+            _ => crate::text::one_line(&message.label, 64),
+        }
+    }
+
+    /// Whether Pi still puts this message into requests.
+    pub fn is_live(&self, index: usize) -> bool {
+        index >= self.live_from && (self.messages[index].kind != Kind::Compaction || self.compaction == Some(index))
+    }
+
+    /// The steps that Pi still puts into requests.
+    pub fn live_steps(&self) -> std::ops::Range<usize> {
+        self.steps.partition_point(|step| step.message < self.live_from)..self.steps.len()
+    }
+
+    /// Messages before this one have been in a request.
+    pub fn sent(&self) -> usize {
+        self.steps.last().map_or(0, |step| step.message)
+    }
+
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.system.keys().any(|(is_tool, known)| *is_tool && known == name)
+    }
+
+    pub fn has_section(&self, name: &str) -> bool {
+        self.system.keys().any(|(is_tool, known)| !is_tool && known == name)
+    }
+
+    pub fn system_tokens(&self) -> u32 {
+        self.system.values().sum()
+    }
+}
