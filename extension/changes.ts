@@ -1,0 +1,64 @@
+// Applies the engine's changes to copies of Pi's messages. An unchanged message keeps its exact bytes.
+import type { AssistantMessage, ToolResultMessage, Usage } from "@earendil-works/pi-ai";
+import type { Message } from "./flatten.ts";
+import type { Change } from "./wire.ts";
+
+export const NO_USAGE: Usage = {
+  input: 0,
+  output: 0,
+  cacheRead: 0,
+  cacheWrite: 0,
+  totalTokens: 0,
+  cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 },
+};
+
+/** On the Responses API a call's id is `call_id|item_id`. */
+const withoutItemId = (id: string): string => id.replace(/\|.*/, "");
+
+/** A text's signature is its item id, alone or in JSON beside a phase that must stay. */
+function unsigned(signature: string | undefined): string | undefined {
+  return signature?.startsWith("{") ? signature.replace(/"id":"[^"]*"/, '"id":""') : undefined;
+}
+
+function changeReply(message: AssistantMessage, { omitThinking, dropItemIds }: Change): AssistantMessage {
+  const content = message.content.flatMap((block): AssistantMessage["content"] => {
+    if (block.type === "thinking") return omitThinking ? [] : [block];
+    if (!dropItemIds) return [block];
+    return [
+      block.type === "toolCall"
+        ? { ...block, id: withoutItemId(block.id) }
+        : { ...block, textSignature: unsigned(block.textSignature) },
+    ];
+  });
+  return { ...message, content };
+}
+
+function changeResult(message: ToolResultMessage, { text, keepImages, dropItemIds }: Change): ToolResultMessage {
+  const images = keepImages ? message.content.filter(({ type }) => type === "image") : [];
+  return {
+    ...message,
+    content: text === undefined ? message.content : [{ type: "text", text }, ...images],
+    toolCallId: dropItemIds ? withoutItemId(message.toolCallId) : message.toolCallId,
+  };
+}
+
+/** Undefined if the message is left out. */
+export function applyChange(message: Message, change: Change | undefined): Message | undefined {
+  if (!change) return message;
+  if (change.drop) return undefined;
+  if (change.note)
+    return { role: "user", content: [{ type: "text", text: change.note }], timestamp: message.timestamp };
+  if (message.role === "assistant") return changeReply(message, change);
+  if (message.role === "toolResult") return changeResult(message, change);
+  if (message.role === "compactionSummary") return { ...message, summary: message.summary + (change.append ?? "") };
+  return message;
+}
+
+/** The same view for a summariser, which must not take a note for the user's words or see what is withheld. */
+export function applyForSummary(message: Message, change: Change | undefined): Message | undefined {
+  const text = change?.withheld ? "(withheld)" : change?.note;
+  if (!text) return applyChange(message, change);
+  const content = [{ type: "text" as const, text }];
+  if (message.role === "assistant" || message.role === "toolResult") return { ...message, content };
+  return { role: "user", content, timestamp: message.timestamp };
+}

@@ -1,0 +1,4 @@
+// Not built yet.
+import type { Link } from "./link.ts";
+
+export function registerCtx(_link: Link): void {}

@@ -1,0 +1,4 @@
+// Not built yet.
+import type { Link } from "./link.ts";
+
+export function registerDashboard(_link: Link): void {}

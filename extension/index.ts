@@ -1,0 +1,34 @@
+// pi-context-native. This folder connects Pi to the engine, one file for each feature, and decides nothing.
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { loadAddon } from "./addon.ts";
+import { registerCtx } from "./ctx.ts";
+import { registerCurator } from "./curator.ts";
+import { registerDashboard } from "./dashboard.ts";
+import { Link } from "./link.ts";
+import { registerMaxContext } from "./max-context.ts";
+import { registerPcn } from "./pcn.ts";
+import { registerRecall } from "./recall.ts";
+import { registerRemoved } from "./removed.ts";
+import { registerSummariser } from "./summariser.ts";
+import { registerView } from "./view.ts";
+import { registerWithoutAddon } from "./without-addon.ts";
+
+export default function piContextNative(pi: ExtensionAPI): void {
+  const addon = loadAddon();
+  if (typeof addon === "string") {
+    registerWithoutAddon(pi, addon);
+    return;
+  }
+  const link = new Link(pi, addon);
+  registerView(link);
+  registerRecall(link);
+  registerPcn(link);
+  registerSummariser(link);
+  registerMaxContext(link);
+  registerCtx(link);
+  registerRemoved(link);
+  registerCurator(link);
+  registerDashboard(link);
+  // Last, so that every feature still has the engine while it shuts down.
+  pi.on("session_shutdown", () => link.close());
+}

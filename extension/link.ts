@@ -1,0 +1,167 @@
+// The link between one Pi session and its engine. Every feature reaches the engine through it.
+import { homedir } from "node:os";
+import {
+  CONFIG_DIR_NAME,
+  DEFAULT_COMPACTION_SETTINGS,
+  type ExtensionAPI,
+  type ExtensionCommandContext,
+  type ExtensionContext,
+  getAgentDir,
+} from "@earendil-works/pi-coding-agent";
+import type { ContextEngine } from "../index.js";
+import type { Addon } from "./addon.ts";
+import { flatten, flattenModel, RECORD_TYPE } from "./flatten.ts";
+import { Mirror } from "./mirror.ts";
+import { answer, causeOf, notice } from "./output.ts";
+import type * as wire from "./wire.ts";
+
+type Listener = (frame: wire.Frame, engine: ContextEngine, ctx: ExtensionContext) => void;
+
+export class Link {
+  readonly pi: ExtensionAPI;
+  readonly mirror = new Mirror();
+  /** The last good changes, by entry id. They outlive a fault, since the raw history may not fit. */
+  readonly changes = new Map<string, wire.Change>();
+  /** Called whenever the view may have changed. */
+  readonly listeners: Listener[] = [];
+  /** What features add to the one footer item. */
+  readonly footerParts: ((engine: ContextEngine, ctx: ExtensionContext) => string | undefined)[] = [
+    (engine) => engine.footer(),
+  ];
+  staleUsage = false;
+  /** The last error that the engine threw. */
+  fault: string | undefined;
+  readonly #addon: Addon;
+  #engine: ContextEngine | undefined;
+  #sessionId = "";
+  #model: ExtensionContext["model"] | null = null;
+  #changesAreOld = false;
+  #footer = "";
+
+  constructor(pi: ExtensionAPI, addon: Addon) {
+    this.pi = pi;
+    this.#addon = addon;
+  }
+
+  /** The engine, up to date with the branch and the model. */
+  sync(ctx: ExtensionContext): ContextEngine {
+    const sessionId = ctx.sessionManager.getSessionId();
+    if (!this.#engine || sessionId !== this.#sessionId) {
+      const place = {
+        cwd: ctx.cwd,
+        home: homedir(),
+        agentDir: getAgentDir(),
+        configDirName: CONFIG_DIR_NAME,
+        sessionId,
+      };
+      this.#engine = new this.#addon.ContextEngine({ ...place, configPath: process.env.PCN_CONFIG_PATH });
+      this.#sessionId = sessionId;
+      this.mirror.forget();
+    }
+    const startedOver = this.mirror.sync(this.#engine, ctx);
+    this.#changesAreOld ||= startedOver;
+    if (startedOver || ctx.model !== this.#model) {
+      this.#engine.setHost(this.#host(ctx));
+      this.#model = ctx.model;
+    }
+    return this.#engine;
+  }
+
+  /** Pi's settings may have changed, so the next sync hands them over again. */
+  forgetHost(): void {
+    this.#model = null;
+  }
+
+  #host({ model }: ExtensionContext): wire.Host {
+    const settings = this.pi.getSettings().compaction;
+    const overrides = model && settings?.modelOverrides?.[`${model.provider}/${model.id}`];
+    const { enabled, reserveTokens, keepRecentTokens } = { ...DEFAULT_COMPACTION_SETTINGS, ...settings, ...overrides };
+    return { ...(model && { model: flattenModel(model) }), compacts: enabled, reserveTokens, keepRecentTokens };
+  }
+
+  /** Stores decisions in the session. They take effect by being read back, as they are after a resume. */
+  store(ctx: ExtensionContext, record: wire.DecisionRecord | null | undefined): void {
+    if (!record) return;
+    this.pi.appendEntry(RECORD_TYPE, record);
+    this.sync(ctx);
+  }
+
+  /** Brings the changes, the footer and the notices up to date. */
+  refresh(ctx: ExtensionContext): void {
+    const engine = this.sync(ctx);
+    const frame = engine.render();
+    if (this.#changesAreOld) this.changes.clear();
+    this.#changesAreOld = false;
+    for (const change of frame.changes) this.changes.set(change.id, change);
+    this.staleUsage = frame.staleUsage;
+    for (const text of frame.notices) notice(ctx, text);
+    for (const listener of this.listeners) listener(frame, engine, ctx);
+    if (!ctx.hasUI) return;
+    const footer = this.footerParts.flatMap((part) => part(engine, ctx) ?? []).join(" · ");
+    if (footer !== this.#footer) ctx.ui.setStatus("pcn", footer);
+    this.#footer = footer;
+  }
+
+  /** Runs a hook's work. A fault is reported once and never fails the turn; the engine then starts over. */
+  safely<T>(ctx: ExtensionContext, work: (engine: ContextEngine) => T): T | undefined {
+    try {
+      return work(this.sync(ctx));
+    } catch (error) {
+      const cause = causeOf(error);
+      if (this.fault === undefined)
+        notice(ctx, `${cause}. The conversation goes on, and nothing is lost. See /pcn doctor.`);
+      this.fault = cause;
+      this.mirror.forget();
+      return undefined;
+    }
+  }
+
+  /** Gives the engine a compacted entry, whose text it does not keep. */
+  fetcher({ sessionManager }: Pick<ExtensionContext, "sessionManager">): wire.Fetch {
+    return (id) => {
+      const entry = sessionManager.getEntry(id);
+      return entry && flatten(entry);
+    };
+  }
+
+  /** Stores what a command decided, then shows its answer. */
+  reply(ctx: ExtensionContext, { text, level, record }: wire.Reply): void {
+    this.store(ctx, record);
+    this.refresh(ctx);
+    if (text) answer(ctx, text, level);
+  }
+
+  /** Registers a slash command whose completions and answer come from the engine. */
+  command(
+    name: string,
+    description: string,
+    run: (
+      engine: ContextEngine,
+      args: string,
+      ctx: ExtensionCommandContext,
+    ) => wire.Reply | Promise<wire.Reply | undefined>,
+  ): void {
+    this.pi.registerCommand(name, {
+      description,
+      getArgumentCompletions: (typed) => {
+        const items = this.#addon.completions(name, typed).map((item) => ({ ...item, label: item.value }));
+        return items.length ? items : null;
+      },
+      handler: async (args, ctx) => {
+        try {
+          const reply = await run(this.sync(ctx), args, ctx);
+          if (reply) this.reply(ctx, reply);
+        } catch (error) {
+          this.mirror.forget();
+          answer(ctx, `/${name} failed: ${causeOf(error)}`, "error");
+        }
+      },
+    });
+  }
+
+  /** Frees the engine's memory now: the garbage collector cannot see how much it holds. */
+  close(): void {
+    this.#engine?.reset();
+    this.mirror.forget();
+  }
+}

@@ -1,0 +1,50 @@
+// Shapes each request, and keeps the system hint in place.
+import { align } from "./align.ts";
+import { applyChange, NO_USAGE } from "./changes.ts";
+import type { Message } from "./flatten.ts";
+import type { Link } from "./link.ts";
+
+/** Arrivals, each reach of a forced sweep and paging make one record each. */
+const MOST_RECORDS = 10;
+
+export function registerView(link: Link): void {
+  const { pi, mirror } = link;
+
+  for (const event of ["session_start", "session_tree", "session_compact", "model_select"] as const) {
+    pi.on(event as "session_start", (_event, ctx) => link.safely(ctx, () => link.refresh(ctx)));
+  }
+  pi.on("agent_end", (_event, ctx) => (ctx.hasUI ? link.safely(ctx, () => link.refresh(ctx)) : undefined));
+
+  let hint: string | null = null;
+  pi.on("before_agent_start", ({ systemPromptOptions }, ctx) => {
+    link.forgetHost();
+    link.safely(ctx, (engine) => {
+      hint = engine.startPrompt();
+    });
+    for (const slot of mirror.slots) slot.compared = false;
+    // Pi removes a section that is not set again, which would break the cache.
+    if (hint) systemPromptOptions.sections.pcn = hint;
+  });
+
+  pi.on("context_with_system", (event, ctx) => {
+    link.safely(ctx, () => {});
+    const { ids, altered } = align(mirror.slots, event.messages);
+    link.safely(ctx, (engine) => {
+      for (let records = 0; records < MOST_RECORDS; records++) {
+        const record = engine.plan(Date.now(), altered);
+        if (!record) break;
+        link.store(ctx, record);
+      }
+      link.refresh(ctx);
+    });
+    if (link.changes.size === 0) return undefined;
+    const messages: Message[] = [];
+    event.messages.forEach((message, index) => {
+      const shaped = applyChange(message, link.changes.get(ids[index] ?? ""));
+      // pi-ai caps the reply by the last usage, which after a sweep describes a far larger request.
+      if (shaped)
+        messages.push(link.staleUsage && shaped.role === "assistant" ? { ...shaped, usage: NO_USAGE } : shaped);
+    });
+    return { messages };
+  });
+}
