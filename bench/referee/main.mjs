@@ -1,0 +1,124 @@
+// Replays recordings with and without the given extensions and prints the comparison.
+import { createHash } from "node:crypto";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    extension: { type: "string", short: "e", multiple: true, default: [] },
+    profile: { type: "string", short: "p", multiple: true, default: ["claude", "prefix"] },
+    json: { type: "string" },
+    views: { type: "string" },
+    verbose: { type: "boolean", short: "v" },
+  },
+});
+
+// Extensions get a scratch home and no keys, so they run on their defaults and leave nothing behind.
+const scratch = mkdtempSync(join(tmpdir(), "referee-"));
+const agentDir = join(scratch, ".pi", "agent");
+mkdirSync(agentDir, { recursive: true });
+for (const name of Object.keys(process.env)) if (!["PATH", "TMPDIR"].includes(name)) delete process.env[name];
+Object.assign(process.env, { HOME: scratch, PI_CODING_AGENT_DIR: agentDir, PI_OFFLINE: "1" });
+const { PROFILES } = await import("./model.mjs");
+const { markNeeds } = await import("./needs.mjs");
+const { loadEpisodes } = await import("./recording.mjs");
+const { replay } = await import("./replay.mjs");
+
+const LONG = 80;
+const WINDOWS = [200_000, 400_000, 1_000_000];
+const source = readdirSync(import.meta.dirname)
+  .map((name) => readFileSync(join(import.meta.dirname, name)))
+  .join();
+let runs = 0;
+
+function play(steps, profile, extensions, contextWindow) {
+  const cwd = join(scratch, `project-${String(runs++).padStart(4, "0")}`);
+  return replay({ steps, profile: PROFILES[profile], extensions, contextWindow, cwd, agentDir });
+}
+
+/** Bare Pi's result depends only on the recording and this program, so it is computed once. */
+async function bare(steps, profile) {
+  const key = createHash("sha256")
+    .update(source + profile + JSON.stringify(steps.map(({ at }) => at)))
+    .digest("hex");
+  const path = join(import.meta.dirname, "..", `bare-${key}.json`);
+  if (!existsSync(path)) writeFileSync(path, JSON.stringify((await play(steps, profile, [], WINDOWS.at(-1))).result));
+  return JSON.parse(readFileSync(path));
+}
+
+function summarise(rows) {
+  const total = (side, field) => rows.reduce((sum, row) => sum + row[side][field], 0);
+  const bill = ({ inputUsd, outputUsd }) => inputUsd + outputUsd;
+  const ratio = (field) => total("with", field) / total("bare", field);
+  const perHundred = (field) => (100 * total("with", field)) / total("with", "steps");
+  const times = rows.flatMap((row) => row.with.hookMs).sort((a, b) => a - b);
+  return {
+    episodes: rows.length,
+    steps: total("with", "steps"),
+    bill: rows.reduce((sum, row) => sum + bill(row.with), 0) / rows.reduce((sum, row) => sum + bill(row.bare), 0),
+    worstBill: Math.max(...rows.map((row) => bill(row.with) / bill(row.bare))),
+    worstStop: Math.max(
+      ...rows.flatMap((row) => row.with.billAtStep.map((usd, step) => usd / row.bare.billAtStep[step])),
+    ),
+    tokens: ratio("sent"),
+    peak: ratio("peak"),
+    starved: perHundred("starved"),
+    rewrites: perHundred("rewrites"),
+    thinking: total("bare", "thinking") ? ratio("thinking") : 1,
+    unbound: total("with", "unbound"),
+    hookP50: times[Math.floor(times.length * 0.5)] ?? 0,
+    hookP99: times[Math.floor(times.length * 0.99)] ?? 0,
+    faults: rows.flatMap((row) => Object.values(row.with.faults)).reduce((a, b) => a + b, 0),
+  };
+}
+
+const files = positionals
+  .flatMap((path) =>
+    statSync(path).isFile() ? [path] : readdirSync(path, { recursive: true }).map((name) => join(path, name)),
+  )
+  .filter((path) => /\.jsonl(\.gz)?$/.test(path))
+  .sort();
+const extensions = options.extension.map((path) => resolve(path));
+if (options.views) mkdirSync(options.views, { recursive: true });
+const rows = [];
+for (const file of files) {
+  for (const [index, steps] of loadEpisodes(file).map(markNeeds).entries()) {
+    for (const profile of options.profile) {
+      const without = await bare(steps, profile);
+      const window = WINDOWS.find((size) => size > without.peak * 1.05) ?? WINDOWS.at(-1);
+      const { result, view } = await play(steps, profile, extensions, window);
+      const name = `${basename(file).split(".")[0].slice(0, 40)}#${index}`;
+      if (options.views) writeFileSync(join(options.views, `${name}-${profile}.txt`), view);
+      rows.push({ name, file, profile, bare: without, with: result });
+    }
+  }
+}
+
+const summary = {};
+for (const profile of options.profile) {
+  const all = rows.filter((row) => row.profile === profile);
+  const long = all.filter((row) => row.bare.steps >= LONG);
+  if (options.verbose) for (const row of all) summary[`${profile} ${row.name}`] = summarise([row]);
+  summary[profile] = summarise(all);
+  if (long.length) summary[`${profile} long`] = summarise(long);
+}
+const rounded = (row) =>
+  Object.fromEntries(Object.entries(row).map(([name, value]) => [name, Number(value.toFixed(3))]));
+console.table(Object.fromEntries(Object.entries(summary).map(([name, row]) => [name, rounded(row)])));
+const faults = new Set(rows.flatMap((row) => Object.keys(row.with.faults)));
+for (const fault of faults) console.log(`fault: ${fault}`);
+if (options.json) writeFileSync(options.json, JSON.stringify({ summary, rows }));
+rmSync(scratch, { recursive: true, force: true });
+process.exit(faults.size ? 1 : 0);
