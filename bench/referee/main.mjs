@@ -10,20 +10,32 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+
+const ROOT = join(import.meta.dirname, "..", "..");
+const CACHE = join(ROOT, "node_modules", ".cache", "referee");
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    extension: { type: "string", short: "e", multiple: true, default: [] },
+    extension: { type: "string", short: "e", multiple: true, default: [ROOT] },
     profile: { type: "string", short: "p", multiple: true, default: ["claude", "prefix"] },
     json: { type: "string" },
     views: { type: "string" },
     verbose: { type: "boolean", short: "v" },
   },
 });
+
+function fail(message) {
+  console.error(message);
+  process.exit(2);
+}
+
+const ownSessions = join(process.env.PI_CODING_AGENT_DIR ?? join(homedir(), ".pi", "agent"), "sessions");
+const inputs = positionals.length ? positionals : [ownSessions];
+for (const path of [...inputs, ...options.extension]) if (!existsSync(path)) fail(`There is no ${path}.`);
 
 // Extensions get a scratch home and no keys, so they run on their defaults and leave nothing behind.
 const scratch = mkdtempSync(join(tmpdir(), "referee-"));
@@ -32,9 +44,12 @@ mkdirSync(agentDir, { recursive: true });
 for (const name of Object.keys(process.env)) if (!["PATH", "TMPDIR"].includes(name)) delete process.env[name];
 Object.assign(process.env, { HOME: scratch, PI_CODING_AGENT_DIR: agentDir, PI_OFFLINE: "1" });
 const { PROFILES } = await import("./model.mjs");
-const { markNeeds } = await import("./needs.mjs");
+const { commonNames, markNeeds } = await import("./needs.mjs");
 const { loadEpisodes } = await import("./recording.mjs");
 const { replay } = await import("./replay.mjs");
+
+for (const name of options.profile)
+  if (!PROFILES[name]) fail(`There is no profile ${name}. Use ${Object.keys(PROFILES).join(" or ")}.`);
 
 const LONG = 80;
 const WINDOWS = [200_000, 400_000, 1_000_000];
@@ -51,9 +66,10 @@ function play(steps, profile, extensions, contextWindow) {
 /** Bare Pi's result depends only on the recording and this program, so it is computed once. */
 async function bare(steps, profile) {
   const key = createHash("sha256")
-    .update(source + profile + JSON.stringify(steps.map(({ at }) => at)))
+    .update(source + profile + JSON.stringify(steps.map(({ at, needs }) => [at, needs.length])))
     .digest("hex");
-  const path = join(import.meta.dirname, "..", `bare-${key}.json`);
+  const path = join(CACHE, `bare-${key}.json`);
+  mkdirSync(CACHE, { recursive: true });
   if (!existsSync(path)) writeFileSync(path, JSON.stringify((await play(steps, profile, [], WINDOWS.at(-1))).result));
   return JSON.parse(readFileSync(path));
 }
@@ -84,7 +100,7 @@ function summarise(rows) {
   };
 }
 
-const files = positionals
+const files = inputs
   .flatMap((path) =>
     statSync(path).isFile() ? [path] : readdirSync(path, { recursive: true }).map((name) => join(path, name)),
   )
@@ -92,17 +108,26 @@ const files = positionals
   .sort();
 const extensions = options.extension.map((path) => resolve(path));
 if (options.views) mkdirSync(options.views, { recursive: true });
+const episodes = files.flatMap((file) =>
+  loadEpisodes(file).map((episode, index) => ({
+    ...episode,
+    file,
+    name: `${basename(file).split(".")[0].slice(0, 40)}#${index}`,
+  })),
+);
+if (!episodes.length)
+  fail(`No Pi session of five steps or more (.jsonl or .jsonl.gz) was found in ${inputs.join(", ")}.`);
+const common = commonNames(episodes);
 const rows = [];
-for (const file of files) {
-  for (const [index, steps] of loadEpisodes(file).map(markNeeds).entries()) {
-    for (const profile of options.profile) {
-      const without = await bare(steps, profile);
-      const window = WINDOWS.find((size) => size > without.peak * 1.05) ?? WINDOWS.at(-1);
-      const { result, view } = await play(steps, profile, extensions, window);
-      const name = `${basename(file).split(".")[0].slice(0, 40)}#${index}`;
-      if (options.views) writeFileSync(join(options.views, `${name}-${profile}.txt`), view);
-      rows.push({ name, file, profile, bare: without, with: result });
-    }
+for (const [index, { name, file, steps }] of episodes.entries()) {
+  console.error(`[${index + 1}/${episodes.length}] ${name}, ${steps.length} steps`);
+  markNeeds(steps, common);
+  for (const profile of options.profile) {
+    const without = await bare(steps, profile);
+    const window = WINDOWS.find((size) => size > without.peak * 1.05) ?? WINDOWS.at(-1);
+    const { result, view } = await play(steps, profile, extensions, window);
+    if (options.views) writeFileSync(join(options.views, `${name}-${profile}.txt`), view, { mode: 0o600 });
+    rows.push({ name, file, profile, bare: without, with: result });
   }
 }
 
@@ -119,6 +144,6 @@ const rounded = (row) =>
 console.table(Object.fromEntries(Object.entries(summary).map(([name, row]) => [name, rounded(row)])));
 const faults = new Set(rows.flatMap((row) => Object.keys(row.with.faults)));
 for (const fault of faults) console.log(`fault: ${fault}`);
-if (options.json) writeFileSync(options.json, JSON.stringify({ summary, rows }));
+if (options.json) writeFileSync(options.json, JSON.stringify({ summary, rows }), { mode: 0o600 });
 rmSync(scratch, { recursive: true, force: true });
 process.exit(faults.size ? 1 : 0);

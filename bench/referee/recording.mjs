@@ -7,7 +7,7 @@ const MIN_STEPS = 5;
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 /**
- * An episode is a list of steps. A step is one model call:
+ * An episode is `{ project, steps }`. A step is one model call:
  * `{ prompt, kept, at, thinking, text, outputTokens, calls: [{ name, args, content, isError }] }`.
  */
 export function loadEpisodes(path) {
@@ -15,7 +15,7 @@ export function loadEpisodes(path) {
   const entries = parseSessionEntries((path.endsWith(".gz") ? gunzipSync(bytes) : bytes).toString());
   migrateSessionEntries(entries);
   const stretches = [[]];
-  for (const entry of entries) {
+  for (const entry of lastBranch(entries)) {
     if (entry.type === "compaction") {
       const firstKept = stretches.at(-1).findIndex(({ id }) => id === entry.firstKeptEntryId);
       const kept =
@@ -34,7 +34,23 @@ export function loadEpisodes(path) {
   }
   return stretches
     .map((stretch) => toSteps(convertToLlm(stretch.map(({ message }) => message))))
-    .filter((steps) => steps.filter(({ kept }) => !kept).length >= MIN_STEPS);
+    .filter((steps) => steps.filter(({ kept }) => !kept).length >= MIN_STEPS)
+    .map((steps) => ({ project: entries[0].cwd ?? path, steps }));
+}
+
+/** A session file is a tree. Where a line is missing, the entry before it in the file stands in as the parent. */
+function lastBranch(entries) {
+  const places = new Map(entries.map(({ id }, index) => [id, index]));
+  const branch = [];
+  for (
+    let index = entries.length - 1;
+    index > 0;
+    index = Math.min(places.get(entries[index].parentId) ?? index, index - 1)
+  ) {
+    branch.push(entries[index]);
+    if (entries[index].parentId === null) break;
+  }
+  return branch.reverse();
 }
 
 function toSteps(messages) {
@@ -57,7 +73,8 @@ function toSteps(messages) {
       outputTokens: message.usage?.output ?? 0,
       calls: of("toolCall").map(({ id, name, arguments: args }) => ({
         id,
-        name: name.replace(/[^\w-]/g, "_") || "unnamed",
+        // A recorded recall is replayed like any other tool, and must not take the place of the real one.
+        name: name.replace(/[^\w-]/g, "_").replace(/^context_recall$/, "recorded_recall") || "unnamed",
         args: args ?? {},
         content: [{ type: "text", text: "No result provided" }],
         isError: true,
