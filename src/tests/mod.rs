@@ -1,1 +1,4 @@
-//! Not built yet.
+//! Tests of the engine as a whole, in plain Rust. `conversation` drives it as the extension does.
+
+mod conversation;
+mod requests;
