@@ -1,5 +1,6 @@
 //! Settings: `config.yaml` and the project's markers.
 
+pub mod consent;
 mod place;
 mod schema;
 
@@ -21,6 +22,12 @@ pub struct Settings {
     pub problem: Option<String>,
     pub disabled: bool,
     pub dashboard_disabled: bool,
+    /// The config file may have come with the project, and its `curator.enabled` or `curator.model` was ignored.
+    pub curator_overruled: bool,
+    /// Whether the user has switched the curator for this project. `config.curator.enabled` takes this into account.
+    pub curator_consent: Option<bool>,
+    /// The curator's section as the file has it.
+    curator_as_written: Curator,
     /// The text that `config` came from, so that an unchanged file is not parsed again.
     source: Option<String>,
 }
@@ -29,7 +36,26 @@ impl Settings {
     pub fn reload(&mut self, place: &Place) {
         self.disabled = place.marker(Marker::Disabled).exists();
         self.dashboard_disabled = place.marker(Marker::DashboardDisabled).exists();
-        self.problem = self.reload_config(place).err().map(|error| error.to_string());
+        let loaded = self.reload_config(place).and_then(|()| self.reload_curator(place));
+        self.config.curator.enabled &= loaded.is_ok();
+        self.problem = loaded.err().map(|error| error.to_string());
+    }
+
+    /// Only the user says whether conversation text is sent away, and where to.
+    fn reload_curator(&mut self, place: &Place) -> Result<()> {
+        let (mut curator, default) = (self.curator_as_written.clone(), Curator::default());
+        self.curator_overruled = false;
+        if !consent::is_users_own_config(place) {
+            let path = place.user_config_file();
+            let own = parse(&disk::read_text(&path)?.unwrap_or_default(), &path)?.curator;
+            self.curator_overruled =
+                (curator.enabled && !own.enabled) || (curator.model != own.model && curator.model != default.model);
+            (curator.enabled, curator.model) = (own.enabled, own.model);
+        }
+        self.curator_consent = consent::read(place)?;
+        curator.enabled = self.curator_consent.unwrap_or(curator.enabled);
+        self.config.curator = curator;
+        Ok(())
     }
 
     fn reload_config(&mut self, place: &Place) -> Result<()> {
@@ -40,6 +66,7 @@ impl Settings {
         }
         if source != self.source {
             self.config = parse(source.as_deref().unwrap_or_default(), &path)?;
+            self.curator_as_written = self.config.curator.clone();
             self.source = source;
         }
         Ok(())
@@ -85,7 +112,14 @@ fn contradiction(config: &Config) -> Option<(&'static [&'static str], String)> {
     if !(1..=MOST_COPIES).contains(&config.strategies.deduplication.max_occurrences) {
         return Some((&["maxOccurrences"], format!("maxOccurrences must be from 1 to {MOST_COPIES}")));
     }
-    None
+    let Curator { model, threshold, timeout_ms, .. } = &config.curator;
+    if !(0.0..=1.0).contains(threshold) {
+        return Some((&["threshold"], "threshold must be from 0 to 1".into()));
+    }
+    if model.split_once('/').is_none_or(|(provider, id)| provider.is_empty() || id.is_empty()) {
+        return Some((&["model"], "model must be a provider and an id, such as typesafe/jev-latest".into()));
+    }
+    (!(1..=600_000).contains(timeout_ms)).then(|| (&["timeoutMs"][..], "timeoutMs must be from 1 to 600000".into()))
 }
 
 #[cfg(test)]

@@ -53,9 +53,12 @@ impl Place {
         self.config_path.as_deref().map(str::trim).filter(|path| !path.is_empty())
     }
 
+    pub fn user_config_file(&self) -> PathBuf {
+        self.user_dir().join("config.yaml")
+    }
+
     pub fn config_file(&self) -> PathBuf {
-        self.chosen_config()
-            .map_or_else(|| self.user_dir().join("config.yaml"), |path| self.expand(path, Path::new(&self.cwd)))
+        self.chosen_config().map_or_else(|| self.user_config_file(), |path| self.expand(path, Path::new(&self.cwd)))
     }
 
     pub fn marker(&self, marker: Marker) -> PathBuf {

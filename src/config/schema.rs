@@ -41,6 +41,7 @@ numbers! {
     u32: "expected a whole number that is not negative",
     usize: "expected a whole number that is not negative",
     i64: "expected a whole number",
+    f64: "expected a number such as 0.25",
 }
 
 /// Declares a section. A key that is missing or left empty has its default; an unknown one is an error.
@@ -84,6 +85,7 @@ section! { Config,
     dashboard: Dashboard = Dashboard::default(),
     native_compaction_integration: NativeCompaction = NativeCompaction::default(),
     system_hint: SystemHint = SystemHint::default(),
+    curator: Curator = Curator::default(),
 }
 
 section! { Strategies,
@@ -152,6 +154,14 @@ section! { SystemHint,
     enabled: bool = true,
     text: String = HINT.into(),
     frequency: Frequency = Frequency::OncePerSession,
+}
+
+section! { Curator,
+    enabled: bool = false,
+    model: String = "typesafe/jev-latest".into(),
+    threshold: f64 = 0.25,
+    min_tokens: u32 = 8000,
+    timeout_ms: u32 = 15_000,
 }
 
 const HINT: &str = "Old tool output and steps may be replaced by stubs that start with \"[pcn\" and a ref such as r12. \

@@ -27,7 +27,7 @@ impl Scope<'_> {
 
     pub fn protects(&self, index: usize) -> bool {
         let (transcript, shape) = (&self.session.transcript, &self.session.view.shapes[index]);
-        if shape.restored || shape.withheld.is_some() {
+        if shape.restored || shape.withheld.is_some() || self.session.view.pins.cover(transcript, index) {
             return true;
         }
         let message = &transcript.messages[index];

@@ -28,6 +28,8 @@ pub enum Cause {
     Command,
     /// Another extension changed a message.
     Neighbour,
+    /// The curator's judge answered. That alone changes no request.
+    Curator,
 }
 
 /// A change to the view. Targets are the ids of Pi's session entries.
@@ -48,12 +50,47 @@ pub enum Decision {
     Restore {
         target: String,
     },
+    /// Brings back, for good, thinking that is not bound to its history.
+    RestoreThinking {
+        target: String,
+    },
     /// Undoes every removal so far.
     RestoreAll,
     /// Another extension changed or dropped this message, so we neither shape nor reveal it.
     Withhold {
         target: String,
     },
+    /// Brings back what the pin covers, and keeps every rule off it.
+    Pin {
+        pin: Pin,
+    },
+    Unpin {
+        pin: Pin,
+    },
+    /// The judge's answers to one batch.
+    Judge {
+        verdicts: Vec<Verdict>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Pin {
+    /// A result, or a step with its results.
+    Message(String),
+    /// Every call on a file that matches this path or glob, later ones too.
+    Files(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    /// The unit's fingerprint in hexadecimal, because JavaScript's numbers are too small for it.
+    pub unit: String,
+    pub keep: bool,
+    /// How likely the judge found it that the unit is still needed.
+    pub probability: f64,
+    /// The judge's best reason for keeping it or for removing it, whichever was decided.
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,6 +125,7 @@ pub enum Rule {
     ErrorPurge,
     RangePruning,
     Limit,
+    Curator,
 }
 
 impl Rule {
@@ -101,6 +139,7 @@ impl Rule {
             Self::ErrorPurge => "error purge",
             Self::RangePruning => "range pruning",
             Self::Limit => "limit",
+            Self::Curator => "curator",
         }
     }
 }

@@ -1,16 +1,20 @@
 //! The view: what the model is sent. It is the transcript with the decisions applied, and nothing else goes into it.
 
 mod decision;
+mod pins;
 mod render;
 mod size;
 mod thinking;
+mod verdicts;
 
 use std::cell::OnceCell;
 
-pub use decision::{Cause, Decision, FORMAT, Form, Record, Removal, Rule};
+pub use decision::{Cause, Decision, FORMAT, Form, Pin, Record, Removal, Rule, Verdict};
+pub use pins::{Pinned, Pins};
 pub use render::{Change, NOTE_HEAD, Shown};
 pub use size::Size;
 pub use thinking::omit_bound;
+pub use verdicts::{Judged, Verdicts};
 
 use crate::{
     text::{names, tokens},
@@ -54,6 +58,8 @@ pub struct Shape {
     pub thinking_omitted: Option<Box<Omission>>,
     pub appended: Option<String>,
     pub restored: bool,
+    /// The user brought its thinking back, so `/ctx think` must leave it.
+    pub thinking_restored: bool,
     pub withheld: Option<Withheld>,
 }
 
@@ -65,6 +71,8 @@ pub struct View {
     pub changed_from: Option<usize>,
     /// Whether another extension has been seen to change messages on this branch.
     pub has_redactor: bool,
+    pub pins: Pins,
+    pub verdicts: Verdicts,
     /// Running totals, valid as far as they go: `sums[i]` covers the messages up to and including `i`.
     sums: Vec<Size>,
     /// Hashes of the changes that the extension holds, of which the first `rendered_to` are current.
@@ -111,6 +119,21 @@ impl View {
                     self.clear(transcript, index).restored = true;
                 }
             }
+            Decision::RestoreThinking { target } => {
+                if let Some(index) = find(&target) {
+                    let shape = &mut self.shapes[index];
+                    (shape.thinking_omitted, shape.thinking_restored) = (None, true);
+                }
+            }
+            Decision::Pin { pin } => {
+                let pinned = Pinned::new(pin);
+                for index in pinned.messages(transcript) {
+                    self.clear(transcript, index);
+                }
+                self.pins.add(pinned);
+            }
+            Decision::Unpin { pin } => self.pins.remove(&pin),
+            Decision::Judge { verdicts } => self.verdicts.add(verdicts, transcript.steps.len()),
             Decision::RestoreAll => self.shapes.iter_mut().for_each(|shape| shape.applied = None),
             Decision::Withhold { target } => {
                 if let Some(index) = find(&target) {
@@ -153,6 +176,13 @@ impl View {
             // A summary stands at the start of the request.
             Decision::Append { target, .. } => return live(target).map(|_| transcript.live_from),
             Decision::Restore { target } => live(target).filter(|&index| self.is_removed(transcript, index))?,
+            Decision::RestoreThinking { target } => live(target)?,
+            Decision::Pin { pin } => {
+                let pinned = Pinned::new(pin.clone());
+                let removed = pinned.messages(transcript).filter(|&index| self.is_removed(transcript, index));
+                removed.min()?
+            }
+            Decision::Unpin { .. } | Decision::Judge { .. } => return None,
             Decision::RestoreAll => {
                 (transcript.live_from..self.shapes.len()).find(|&index| self.is_removed(transcript, index))?
             }
