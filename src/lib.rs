@@ -31,13 +31,3 @@ pub mod view;
 
 #[cfg(test)]
 mod tests;
-
-#[macro_export]
-macro_rules! tune {
-    ($name:literal, $default:expr) => {{
-        static VALUE: once_cell::sync::Lazy<f64> = once_cell::sync::Lazy::new(|| {
-            std::env::var(concat!("T_", $name)).ok().and_then(|v| v.parse().ok()).unwrap_or($default)
-        });
-        *VALUE
-    }};
-}

@@ -86,11 +86,7 @@ impl Engine {
     fn sweep(&self, now: f64) -> Option<Record> {
         let scope = self.scope(Reach::Idle)?;
         let forced = self.ceiling().map(|ceiling| limit::relieve(&scope, ceiling));
-        self.session.record(Cause::Limit, forced.unwrap_or_default()).or_else(|| {
-            let proposals = scope.propose(self.session.open_steps.iter().copied());
-            let (cause, quote) = planner::choose(&self.session, &proposals, now)?;
-            self.session.record(cause, rules::write(&scope, &proposals[quote.first..]))
-        })
+        self.session.record(Cause::Limit, forced.unwrap_or_default()).or_else(|| planner::sweep(&scope, now))
     }
 
     /// Housekeeping once the request is final.

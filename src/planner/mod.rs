@@ -1,14 +1,29 @@
 //! The planner: whether a sweep pays, and how deep it should reach.
 //!
 //! Each call pays rent on removable tokens, at the price of a cache read. A sweep pays once to write again
-//! the cached tokens that survive it. It is made when the rent paid so far nears that price, and the
+//! the cached tokens that survive it. It is made when the rent paid so far is well past that price, and the
 //! conversation is likely to go on long enough to earn the price back.
 
 mod cache;
 
 pub use cache::Cache;
 
-use crate::{rules::Proposal, session::Session, tune, view::Cause};
+use crate::{
+    rules::{self, Proposal, Reach, Scope},
+    session::Session,
+    view::{Cause, Record},
+};
+
+/// A sweep waits until the rent is this many times its price. Waiting costs little, and much of what looks idle
+/// turns out to be needed meanwhile.
+const RENT: f64 = 1.75;
+/// The share of what a sweep frees that is priced as if the model will fetch it again.
+const REFETCHED: f64 = 0.2;
+/// A conversation is expected to go on for this share of its length so far.
+const REMAINING: f64 = 0.6;
+/// A sweep frees at least this share of the view, and this many tokens.
+const LEAST_SHARE: f64 = 0.2;
+const LEAST_TOKENS: f64 = 2000.0;
 
 /// A sweep of the proposals from one of them on.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,7 +62,7 @@ pub fn quotes<'a>(
         free(proposal.message, proposal.saving, now.saturating_sub(proposal.finding.since));
         // Bound thinking goes too. That of the task in hand is a loss, so it is priced as if written again.
         while let Some(step) = later_steps.next_if(|step| route.binds_thinking && step.message >= start) {
-            if transcript.last_prompt.is_some_and(|prompt| step.message < prompt) || tune!("THINKFREE", 0.0) > 0.0 {
+            if transcript.messages[step.message].step < transcript.finished {
                 free(step.message, view.thinking_tokens(transcript, route, step.message), 0);
             }
         }
@@ -63,19 +78,33 @@ pub fn quotes<'a>(
 }
 
 /// The sweep that pays best now, if any does.
-pub fn choose(session: &Session, proposals: &[Proposal], now: f64) -> Option<(Cause, Quote)> {
+pub fn sweep(scope: &Scope, now: f64) -> Option<Record> {
+    let session = scope.session;
     let cache = Cache::new(session, now);
-    let steps = session.transcript.steps.len() as f64;
-    let remaining = (tune!("REMAIN", 0.6) * steps).max(tune!("REMAIN0", 0.0));
-    let least =
-        f64::from(session.size().view) * if cache.is_cold() { tune!("LEASTCOLD", 0.1) } else { tune!("LEAST", 0.1) };
-    let rent_share = if session.route.caches_at_breakpoints() { tune!("RENT", 0.75) } else { tune!("RENTP", 0.75) };
-    let gain = |quote: &Quote| quote.saving * remaining - quote.price;
-    let pays = |quote: &Quote| {
-        f64::from(quote.freed) >= least.max(tune!("MINFREE", 2000.0))
-            && quote.rent >= rent_share * quote.price
-            && gain(quote) > 0.0
+    let propose = |reach| {
+        let scope = Scope { reach, ..*scope };
+        (scope, scope.propose(session.open_steps.iter().copied()))
     };
-    let best = quotes(session, &cache, proposals).filter(pays).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
-    Some((if cache.is_cold() { Cause::ColdCache } else { Cause::Rent }, best))
+    let frees_enough =
+        |quote: &Quote, share: f64| f64::from(quote.freed) >= LEAST_TOKENS.max(f64::from(session.size().view) * share);
+    if cache.is_cold() {
+        let (scope, proposals) = propose(Reach::Cold);
+        quotes(session, &cache, &proposals).last().filter(|quote| frees_enough(quote, LEAST_SHARE / 2.0))?;
+        return session.record(Cause::ColdCache, rules::write(&scope, &proposals));
+    }
+
+    let (mut scope, mut proposals) = propose(Reach::Idle);
+    let refetch = REFETCHED * session.route.prices(session.view_tokens()).write * session.meter.scale();
+    let price = |quote: &Quote| quote.price + f64::from(quote.freed) * refetch;
+    let gain = |quote: &Quote| quote.saving * REMAINING * scope.now() as f64 - price(quote);
+    let pays =
+        |quote: &Quote| frees_enough(quote, LEAST_SHARE) && quote.rent >= RENT * price(quote) && gain(quote) > 0.0;
+    let best = quotes(session, &cache, &proposals).filter(pays).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
+    if session.route.caches_at_breakpoints() {
+        // Every message is written again, just as on a cold cache.
+        (scope, proposals) = propose(Reach::Cold);
+    } else {
+        proposals.drain(..best.first);
+    }
+    session.record(Cause::Rent, rules::write(&scope, &proposals))
 }

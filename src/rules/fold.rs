@@ -1,71 +1,88 @@
-//! An old step with bulky arguments becomes one line of a note.
+//! An old step becomes one line of a note: a step with bulky arguments, or any step of finished work, whose
+//! answer to the user stays and says how it ended.
 //!
 //! Arguments are never shortened in place, because models imitate that and write the marker into real files.
 //! A note holds only tool names, paths, outcomes and identifiers: it has the user's role, and a sentence from
 //! a tool's output would gain that authority.
 
-use super::{
-    Finding, Proposal, Reach, Remains, Scope,
-    stub::{self, Visible},
-};
+use super::{Finding, Proposal, Reach, Remains, Scope, stub, visible::Visible};
 use crate::{
-    text::plural,
-    transcript::{Action, Call, Message, Step},
-    tune,
+    text::{failures::is_failure, plural, rows},
+    transcript::{Action, Call, Message, Ref, Step},
     view::Rule,
 };
 
 /// What one call takes up in a note.
 const CALL_TOKENS: u32 = 18;
-const SHORT_NARRATION: u32 = 50;
+const BULKY_ARGUMENTS: u32 = 200;
+/// Longer narration holds findings, which stay until a summary takes their place.
+const SHORT_NARRATION: u32 = 120;
+/// A result of this size keeps its stub, which says more than a note, for twice the idle time longer.
+const LARGE_RESULT: u32 = 500;
 
-pub fn is_bulky(scope: &Scope, step: &Step) -> bool {
-    let unfolded = scope.session.view.shapes[step.message].applied.is_none();
-    let arguments: u32 = step.calls.iter().map(|call| call.tokens).sum();
-    // Even under a limit, what the model wrote down as a finding is left for a summary to keep.
-    let says_little = scope.session.transcript.messages[step.message].tokens - arguments <= SHORT_NARRATION;
-    unfolded
-        && (arguments >= tune!("BULK", 200.0) as u32 || (scope.reach >= Reach::Bare && arguments > 0 && says_little))
+fn arguments(step: &Step) -> u32 {
+    step.calls.iter().map(|call| call.tokens).sum()
+}
+
+/// Whether the step is of a kind that is folded once it is out of use.
+pub fn applies(scope: &Scope, step: &Step) -> bool {
+    let (session, message) = (scope.session, &scope.session.transcript.messages[step.message]);
+    let allowed = scope.config.background_indexing.enabled && scope.can_recall && session.route.accepts_folds();
+    let is_over = message.step < session.transcript.finished || scope.reach >= Reach::Bare;
+    let is_routine = is_over && !step.calls.is_empty() && message.tokens - arguments(step) <= SHORT_NARRATION;
+    allowed && session.view.shapes[step.message].applied.is_none() && (is_routine || arguments(step) >= BULKY_ARGUMENTS)
 }
 
 /// `stubs` are the proposals for the step's results.
 pub fn propose(scope: &Scope, step: &Step, stubs: &[Proposal]) -> Option<Proposal> {
-    let (session, transcript) = (scope.session, &scope.session.transcript);
-    let allowed = scope.config.background_indexing.enabled && scope.can_recall && session.route.accepts_folds();
-    if !allowed || !is_bulky(scope, step) || step.messages().any(|index| scope.protects(index)) {
+    if !applies(scope, step) {
         return None;
     }
-    let message = &transcript.messages[step.message];
-    let mut since = scope.unprotected_from(message.step);
-    let mut size = message.tokens;
-    for call in &step.calls {
-        let result = call.result.map_or(message, |index| &transcript.messages[index]);
-        let stub = stubs.iter().find(|stub| Some(stub.message) == call.result);
-        // Once a file has been written or read whole again, an earlier change holds nothing that is not there.
-        let superseded = call.files.first().and_then(|&file| transcript.files.all[file].last_whole);
-        let superseded = superseded.filter(|&step| call.changes_files() && step > message.step);
-        let failed = (result.failed && call.changes_files())
-            .then_some(message.step + scope.config.background_indexing.min_range_turns);
-        since = since.max([superseded, failed].into_iter().flatten().fold(scope.idle_from(call, result), usize::min));
-        size += call.result.map_or(0, |index| session.tokens_of(index)) - stub.map_or(0, |stub| stub.saving);
+    let (session, message) = (scope.session, &scope.session.transcript.messages[step.message]);
+    let since = step
+        .calls
+        .iter()
+        .map(|call| out_of_use_from(scope, step, call))
+        .fold(scope.unprotected_from(message.step), usize::max);
+    if since > scope.now() || step.messages().any(|index| scope.protects(index)) {
+        return None;
     }
+    // The planner counts bound thinking, which goes with any sweep before it.
+    let own = if session.route.binds_thinking { message.tokens } else { session.tokens_of(step.message) };
+    let results = step.results().map(|index| session.tokens_of(index)).sum::<u32>()
+        - stubs.iter().map(|stub| stub.saving).sum::<u32>();
     let names = if scope.reach >= Reach::Bare { 0 } else { stub::budget(message.tokens) / 3 };
-    let saving = size.saturating_sub(CALL_TOKENS * step.calls.len() as u32 + names);
+    let saving = (own + results).checked_sub(CALL_TOKENS * step.calls.len() as u32 + names)?;
     let finding =
         Finding { rule: Rule::RangePruning, reason: "an old step, folded into a note", remains: Remains::Note, since };
-    (since <= scope.now() && saving > 0).then_some(Proposal { message: step.message, finding, saving })
+    Some(Proposal { message: step.message, finding, saving })
+}
+
+fn out_of_use_from(scope: &Scope, step: &Step, call: &Call) -> usize {
+    let (transcript, idle) = (&scope.session.transcript, scope.config.background_indexing.min_range_turns);
+    let result = &transcript.messages[call.result.unwrap_or(step.message)];
+    let from = scope.idle_from(call, result);
+    if !call.changes_files() {
+        let keeps_stub =
+            result.tokens >= LARGE_RESULT && arguments(step) < BULKY_ARGUMENTS && scope.reach < Reach::Bare;
+        return if keeps_stub { from.max(result.step).saturating_add(idle.saturating_mul(2)) } else { from };
+    }
+    // A change that failed, or that a later copy of the whole file shows, holds nothing that an edit needs.
+    let superseded =
+        call.files.first().and_then(|&file| transcript.files.all[file].last_whole).filter(|&at| at > result.step);
+    [superseded, result.failed.then(|| result.step.saturating_add(idle))].into_iter().flatten().fold(from, usize::min)
 }
 
 pub fn note(scope: &Scope, message: &Message, visible: &mut Visible) -> String {
     let transcript = &scope.session.transcript;
     let step = &transcript.steps[message.step];
-    let calls: Vec<String> = step.calls.iter().map(|call| describe(scope, call)).collect();
-    let mut note = format!("{} {}", crate::transcript::Ref::Step(message.step), calls.join("; "));
+    let result = |call: &Call| call.result.map(|index| &transcript.messages[index]);
+    let calls: Vec<String> = step.calls.iter().map(|call| describe(call, result(call))).collect();
+    let mut note = format!("{} {}", Ref::Step(message.step), calls.join(" + "));
     visible.add(&note);
     if scope.reach < Reach::Bare {
         let messages: Vec<&Message> = step.messages().map(|index| &transcript.messages[index]).collect();
-        let budget = stub::budget(messages.iter().map(|message| message.tokens).sum());
-        let names = visible.rescue(&messages, (f64::from(budget) * tune!("FOLDNAMES", 1.0)) as u32);
+        let names = visible.rescue(&messages, stub::budget(messages.iter().map(|message| message.tokens).sum()));
         if !names.is_empty() {
             note.extend([". Names:", &names]);
         }
@@ -73,27 +90,25 @@ pub fn note(scope: &Scope, message: &Message, visible: &mut Visible) -> String {
     note
 }
 
-fn describe(scope: &Scope, call: &Call) -> String {
-    let transcript = &scope.session.transcript;
-    let plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "_-./:@~".contains(c));
-    let subject = match call.action {
-        Action::Read { .. } | Action::Write | Action::Edit => call.subject.replace(['[', ']'], "_"),
-        // The program and its first arguments, after any change of folder.
-        Action::Shell { .. } => {
-            let command = call
-                .subject
-                .strip_prefix("cd ")
-                .and_then(|rest| rest.split_once("&& "))
-                .map_or(&*call.subject, |(_, rest)| rest);
-            command.split(' ').filter(|word| *word != ">").take_while(plain).take(3).collect::<Vec<_>>().join(" ")
+fn describe(call: &Call, result: Option<&Message>) -> String {
+    let outcome = match result.and_then(|result| Some((result, result.reference?))) {
+        None => "no result".into(),
+        Some((result, reference)) if result.failed => format!("failed, {reference}"),
+        Some(_) if call.changes_files() => "done".into(),
+        Some((result, reference)) => format!("{}, {reference}", extent(call, result)),
+    };
+    format!("{} ({outcome})", format!("{} {}", call.tool, call.gist).trim_end())
+}
+
+fn extent(call: &Call, result: &Message) -> String {
+    let lines = plural(result.lines, "line");
+    match call.action {
+        _ if result.images > 0 => plural(result.images as usize, "image"),
+        Action::Read { first_line } if first_line > 1 => format!("{lines} from line {first_line}"),
+        // A pipeline hides the exit code of what failed in it.
+        Action::Shell { shows_files: false } if rows(&result.text).any(|row| is_failure(row.text)) => {
+            format!("{lines} with errors")
         }
-        _ => String::new(),
-    };
-    let outcome = match call.result.map(|index| &transcript.messages[index]) {
-        Some(Message { failed: false, .. }) if call.changes_files() => "done".into(),
-        Some(Message { failed: true, reference: Some(reference), .. }) => format!("failed, {reference}"),
-        Some(Message { lines, reference: Some(reference), .. }) => format!("{}, {reference}", plural(*lines, "line")),
-        _ => "no result".into(),
-    };
-    format!("{} ({outcome})", format!("{} {subject}", call.tool).trim_end())
+        _ => lines,
+    }
 }

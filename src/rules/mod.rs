@@ -12,6 +12,7 @@ mod range_pruning;
 mod short_circuit;
 mod stub;
 mod truncation;
+mod visible;
 mod working_set;
 
 pub use arrival::{cut_on_arrival, page};
@@ -26,7 +27,7 @@ use crate::{
 };
 
 /// Below this a stub saves too little to be worth a model's wondering what was there.
-const SMALLEST_RESULT: u32 = 100;
+const SMALLEST_RESULT: u32 = 150;
 
 /// In order: the first rule that applies to a result decides its stub.
 const RULES: &[fn(&Scope, &Candidate) -> Option<Finding>] = &[
@@ -39,11 +40,13 @@ const RULES: &[fn(&Scope, &Candidate) -> Option<Finding>] = &[
     truncation::propose,
 ];
 
-/// How far a sweep goes. Only a limit, or the user, takes it past `Idle`.
+/// How far a sweep goes. Only a limit takes it past `Cold`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
     /// What is out of use.
     Idle,
+    /// The working set is held less long: with the cache cold, keeping a token costs as much as fetching it again.
+    Cold,
     /// The working set too.
     Old,
     /// Stubs lose their outlines, and every old step is folded.
@@ -110,7 +113,8 @@ impl Scope<'_> {
     /// The proposals for these steps, in the order of their messages.
     pub fn propose(&self, steps: impl Iterator<Item = usize>) -> Vec<Proposal> {
         let mut proposals = Vec::new();
-        for number in steps.filter(|&step| self.now() >= self.unprotected_from(step)) {
+        let recent = if self.reach > Reach::Cold { self.now() } else { self.first_recent_step() };
+        for number in steps.filter(|&step| step < recent && self.now() >= self.unprotected_from(step)) {
             let step = &self.session.transcript.steps[number];
             let first = proposals.len();
             proposals.extend(step.results().filter_map(|index| self.propose_result(index)));
@@ -144,11 +148,11 @@ impl Scope<'_> {
         self.session.tokens_of(index) >= SMALLEST_RESULT && (!is_stub || self.reach >= Reach::Bare)
     }
 
-    /// Whether nothing in this step can ever be proposed in an ordinary sweep.
+    /// Whether nothing in this step can be proposed in an ordinary sweep, until its work is finished or the model changes.
     pub fn is_settled(&self, step: usize) -> bool {
         let (transcript, is_last) = (&self.session.transcript, step + 1 == self.now());
         let step = &transcript.steps[step];
-        let open = || fold::is_bulky(self, step) || step.results().any(|index| self.is_worth_a_stub(index));
+        let open = || fold::applies(self, step) || step.results().any(|index| self.is_worth_a_stub(index));
         step.message < transcript.live_from || !(is_last || open())
     }
 }

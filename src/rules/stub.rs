@@ -1,19 +1,20 @@
 //! Writing what stands in for removed content: its ref, what it was, its outline or key lines, then the names
 //! that would otherwise vanish from the view.
 
-use ahash::AHashSet;
-
-use super::{Proposal, Remains, Scope, code_filter, excerpt, fold, truncation};
+use super::{Finding, Proposal, Remains, Scope, code_filter, excerpt, fold, truncation, visible::Visible};
 use crate::{
-    text::{names, plural, tokens},
+    text::{plural, tokens},
     transcript::Message,
-    tune,
-    view::{Decision, Form, Removal, Shown},
+    view::{Decision, Form, Removal, Rule},
 };
 
 const LABEL_TOKENS: u32 = 25;
 /// However large the original, a stub is for deciding whether to recall it.
 const LARGEST: u32 = 1500;
+/// The share of a stub that its lines may take, so that names have room too.
+const LINES_SHARE: f64 = 0.6;
+/// Even the stub of something small shows a line of it.
+const LEAST_FOR_LINES: u32 = 32;
 
 /// The most tokens that the stub for this many may take.
 pub fn budget(original: u32) -> u32 {
@@ -29,162 +30,78 @@ pub fn expected_tokens(scope: &Scope, message: &Message, remains: Remains) -> u3
     }
 }
 
-/// The names that the model can still see.
-pub struct Visible(AHashSet<u64>);
-
-impl Visible {
-    fn after(scope: &Scope, proposals: &[Proposal]) -> Self {
-        let transcript = &scope.session.transcript;
-        let mut going = AHashSet::new();
-        for proposal in proposals {
-            going.insert(proposal.message);
-            going.extend(
-                transcript.step_of(&transcript.messages[proposal.message]).iter().flat_map(|step| step.results()),
-            );
-        }
-        let staying = (transcript.live_from..transcript.messages.len()).filter(|index| !going.contains(index));
-        let names = staying.map(|index| match scope.session.shown(index) {
-            Shown::Whole => transcript.messages[index].names(),
-            Shown::Replaced(applied) | Shown::Folded(applied) => applied.names(),
-            Shown::Absent => &[],
-        });
-        let names: Vec<&[names::Name]> = names.collect();
-        let mut keys = AHashSet::with_capacity(names.iter().map(|list| list.len()).sum());
-        keys.extend(names.into_iter().flatten().map(|name| name.key));
-        Self(keys)
-    }
-
-    pub fn add(&mut self, text: &str) {
-        self.0.extend(names::scan(text).iter().map(|name| name.key));
-    }
-
-    /// As many of the names that would vanish with `messages` as fit in `budget`, files and frequent ones first.
-    pub fn rescue(&mut self, messages: &[&Message], mut budget: u32) -> String {
-        let all =
-            messages.iter().flat_map(|message| message.names().iter().map(|name| (*name, name.in_text(&message.text))));
-        let mut vanishing: Vec<_> = all.filter(|(name, _)| !self.0.contains(&name.key)).collect();
-        vanishing.sort_by_key(|(name, _)| {
-            std::cmp::Reverse((name.count + 2 * u16::from(name.is_file).min(u16::MAX - name.count) / 2).min(4))
-        });
-        let mut list = String::new();
-        for (name, text) in vanishing {
-            if !self.0.contains(&name.key) {
-                let Some(left) = budget.checked_sub(tokens::estimate(text)) else { break };
-                budget = left;
-                list.extend([" ", text]);
-                self.0.insert(name.key);
-                if name.is_file {
-                    self.add(text);
-                }
-            }
-        }
-        list
-    }
-}
-
 /// The decisions that carry out `proposals`.
 pub fn write(scope: &Scope, proposals: &[Proposal]) -> Vec<Decision> {
-    let transcript = &scope.session.transcript;
+    if proposals.is_empty() {
+        return Vec::new();
+    }
     let mut visible = Visible::after(scope, proposals);
     let mut decisions = Vec::new();
     let mut folded = None;
     for &Proposal { message: index, finding, .. } in proposals {
-        let message = &transcript.messages[index];
+        let message = &scope.session.transcript.messages[index];
         let (form, text) = match finding.remains {
             Remains::Note => {
                 folded = Some(message.step);
                 (Form::Fold, Some(fold::note(scope, message, &mut visible)))
             }
             Remains::HeadAndTail => {
-                let cut = |reference| {
-                    truncation::cut(&scope.config.strategies.truncation, &message.text, reference, message.first_line())
-                };
+                let config = &scope.config.strategies.truncation;
+                let cut = |reference| truncation::cut(config, &message.text, reference, message.first_line());
                 (Form::Cut, message.reference.and_then(cut))
             }
-            // This stub shows only on a model that takes no folds.
-            remains if folded == Some(message.step) => {
-                (Form::Stub, stub(scope, message, remains, finding.reason, None))
-            }
-            remains => (Form::Stub, stub(scope, message, remains, finding.reason, Some(&mut visible))),
+            // The stub of a folded result shows only on a model that takes no folds.
+            _ => (Form::Stub, stub(scope, message, finding, (folded != Some(message.step)).then_some(&mut visible))),
         };
-        let smaller = |text: &String| {
+        let shrinks = |text: &String| {
             form == Form::Fold || tokens::estimate(text) + tokens::FRAME < scope.session.tokens_of(index)
         };
-        decisions.extend(text.filter(smaller).map(|text| {
-            Decision::Remove(Removal {
-                target: message.id.clone(),
-                form,
-                rule: finding.rule,
-                reason: finding.reason.into(),
-                text,
-            })
-        }));
+        if let Some(text) = text.filter(shrinks) {
+            let (target, reason) = (message.id.clone(), finding.reason.into());
+            decisions.push(Decision::Remove(Removal { target, form, rule: finding.rule, reason, text }));
+        }
     }
     decisions
 }
 
-fn stub(
-    scope: &Scope,
-    message: &Message,
-    remains: Remains,
-    reason: &str,
-    visible: Option<&mut Visible>,
-) -> Option<String> {
+fn stub(scope: &Scope, message: &Message, finding: Finding, visible: Option<&mut Visible>) -> Option<String> {
     let transcript = &scope.session.transcript;
-    let call = transcript.call_of(message)?;
-    let picks = match remains {
-        Remains::Outline => code_filter::outline(
-            &message.text,
-            code_filter::language(transcript, call)?,
-            &scope.config.strategies.code_filter,
-        ),
-        Remains::KeyLines if call.shows_files() => excerpt::opening(&message.text),
-        Remains::KeyLines => excerpt::key_lines(&message.text),
-        Remains::Cause => excerpt::cause(&message.text),
-        Remains::Summary => excerpt::summary(&message.text),
-        _ => Vec::new(),
-    };
-    let (picks, remains) = match remains {
-        Remains::Outline if picks.is_empty() => (excerpt::opening(&message.text), Remains::KeyLines),
-        _ => (picks, remains),
-    };
-    let size = match message.images {
-        0 => plural(message.lines, "line"),
-        images => plural(images as usize, "image"),
+    let (call, text) = (transcript.call_of(message)?, &message.text);
+    let (title, picks) = match finding.remains {
+        Remains::Outline => {
+            let outline = code_filter::outline(
+                text,
+                code_filter::language(transcript, call)?,
+                &scope.config.strategies.code_filter,
+            );
+            if outline.is_empty() { ("It starts", excerpt::opening(text)) } else { ("Outline", outline) }
+        }
+        Remains::KeyLines if call.shows_files() => ("It starts", excerpt::opening(text)),
+        Remains::KeyLines => ("Key lines", excerpt::key_lines(text)),
+        Remains::Cause => ("Cause", excerpt::cause(text)),
+        Remains::Summary => ("No failures. Summary", excerpt::summary(text)),
+        _ => ("", Vec::new()),
     };
     // The call stands right above, so its tool is enough to say what this was.
-    let head = format!(
-        "[pcn {}: {} {}, {size}, removed",
-        message.reference?,
-        call.tool,
-        if message.failed { "error" } else { "result" }
-    );
+    let what = if message.failed { "error" } else { "result" };
+    let size =
+        if message.images > 0 { plural(message.images as usize, "image") } else { plural(message.lines, "line") };
+    let head = format!("[pcn {}: {} {what}, {size}, removed", message.reference?, call.tool);
     let budget = budget(message.tokens).saturating_sub(tokens::estimate(&head));
-    let share = match remains {
-        Remains::Outline if scope.config.strategies.code_filter.max_body_lines == 0 => tune!("OUTLINE", 0.3),
-        Remains::KeyLines => tune!("KEY", 0.5),
-        _ => 1.0,
+    let for_lines = ((f64::from(budget) * LINES_SHARE) as u32).max(LEAST_FOR_LINES);
+    let lines = excerpt::excerpt(picks, message.first_line(), for_lines);
+
+    let mut stub = match finding.rule {
+        _ if !lines.is_empty() => format!("{head}. {title}:]{lines}"),
+        Rule::Deduplication | Rule::ShortCircuit => format!("{head}: {}]", finding.reason),
+        _ => format!("{head}]"),
     };
-    // An error's cause is worth a line even where the error was short.
-    let least = if remains == Remains::Cause { 40 } else { 0 };
-    let lines = excerpt::excerpt(picks, message.first_line(), ((f64::from(budget) * share) as u32).max(least));
-    let mut text = match remains {
-        Remains::Label | Remains::Names if reason.ends_with("later") || message.text.trim_start().is_empty() => {
-            format!("{head}: {reason}]")
-        }
-        _ if lines.is_empty() => format!("{head}]"),
-        Remains::Outline => format!("{head}. Outline:]{lines}"),
-        Remains::Summary => format!("{head}: all passed. Summary:]{lines}"),
-        _ => format!("{head}. Key lines:]{lines}"),
-    };
-    if let Some(visible) = visible.filter(|_| !matches!(remains, Remains::Label | Remains::Summary)) {
+    if let Some(visible) = visible.filter(|_| !matches!(finding.remains, Remains::Label | Remains::Summary)) {
         visible.add(&lines);
-        let room =
-            budget.saturating_sub(tokens::estimate(&lines)).min((f64::from(budget) * tune!("NAMES", 1.0)) as u32);
-        let names = visible.rescue(&[message], room);
+        let names = visible.rescue(&[message], budget.saturating_sub(tokens::estimate(&lines)));
         if !names.is_empty() {
-            text.extend(["\nAlso names:", &names]);
+            stub.extend(["\nAlso names:", &names]);
         }
     }
-    Some(text)
+    Some(stub)
 }

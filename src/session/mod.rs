@@ -103,7 +103,12 @@ impl Session {
             }
             _ => {}
         }
+        let finished = self.transcript.finished;
         self.transcript.push(entry, &self.author);
+        if self.transcript.finished > finished {
+            self.open_steps.retain(|&step| step < finished);
+            self.open_steps.extend(finished..self.transcript.finished);
+        }
         self.view.grow(&self.transcript);
     }
 
@@ -135,6 +140,7 @@ impl Session {
     fn set_route(&mut self, route: Arc<Route>) {
         if !route.is_same_model(&self.route) {
             self.view.invalidate(0);
+            self.open_steps = self.transcript.live_steps().collect();
         }
         self.route = route;
     }

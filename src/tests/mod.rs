@@ -2,3 +2,4 @@
 
 mod conversation;
 mod requests;
+mod rules;

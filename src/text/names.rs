@@ -49,8 +49,9 @@ pub fn scan(text: &str) -> Vec<Name> {
     for word in text.as_bytes().split(|byte| !in_word(byte)).filter(|word| word.len() >= LENGTH.start) {
         let word = trim(word);
         let mut room = true;
-        if word.contains(&b'/') && is_file(word) {
-            room = found(word, true);
+        let tail = &word[tail_start(word)..];
+        if tail.contains(&b'/') && is_file(tail) {
+            room = found(tail, true);
         }
         for segment in word.split(|byte| *byte == b'/') {
             if is_file(segment) {
@@ -65,6 +66,15 @@ pub fn scan(text: &str) -> Vec<Name> {
         }
     }
     names
+}
+
+/// The last three segments of a path, which tell it from others at a fraction of the tokens.
+pub fn last_segments(path: &str) -> &str {
+    &path[tail_start(path.as_bytes())..]
+}
+
+fn tail_start(path: &[u8]) -> usize {
+    memchr::memrchr_iter(b'/', path).nth(2).map_or(0, |slash| slash + 1)
 }
 
 fn trim(mut word: &[u8]) -> &[u8] {

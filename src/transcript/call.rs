@@ -3,7 +3,11 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{EntryCall, FileId, Files, Operation, Ref, shell};
+use super::{
+    EntryCall, FileId, Files, Operation, Ref,
+    gist::{gist, plain},
+    shell,
+};
 use crate::text::{one_line, tokens};
 
 pub const RECALL_TOOL: &str = "context_recall";
@@ -29,6 +33,8 @@ pub struct Call {
     pub tool: String,
     /// Its path, command or first argument, on one line.
     pub subject: String,
+    /// The same with only names, flags and paths left, which makes it safe to put in a note.
+    pub gist: String,
     pub action: Action,
     pub files: Vec<FileId>,
     /// Equal for calls of one tool with the same arguments.
@@ -64,11 +70,19 @@ impl Call {
             Action::Read { .. } | Action::Write | Action::Edit => Some(files.all[ids[0]].path.as_str()),
             _ => argument("command").or(path).or_else(|| call.arguments.as_object()?.values().find_map(Value::as_str)),
         };
+        let gist = match action {
+            Action::Read { .. } | Action::Write | Action::Edit => {
+                one_line(&files.all[ids[0]].path, 160).replace(['[', ']'], "_")
+            }
+            Action::Shell { .. } => gist(subject.unwrap_or_default()),
+            _ => plain(subject.unwrap_or_default()).trim_matches('…').to_owned(),
+        };
         let json = format!("{}{}", call.name, call.arguments);
         Self {
             id: call.id.clone(),
             tool: one_line(&call.name, 64),
             subject: one_line(subject.unwrap_or_default(), 160),
+            gist,
             action,
             files: ids,
             fingerprint: xxh3_64(json.as_bytes()),

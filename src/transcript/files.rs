@@ -21,8 +21,8 @@ pub struct File {
     pub last_change: Option<usize>,
     /// The last step that wrote or read all of it.
     pub last_whole: Option<usize>,
-    /// The longest run of steps after which the model came back to it.
-    pub longest_gap: Option<usize>,
+    /// The model came back to it in a later step.
+    pub revisited: bool,
     /// Its results that are in the view and that no later read or write covers.
     pub reads: Vec<usize>,
 }
@@ -62,21 +62,19 @@ impl Files {
         let key = self.key(&path);
         let id = *self.ids.entry(key).or_insert(self.all.len());
         if id == self.all.len() {
-            let (last_change, last_whole, longest_gap, reads) = Default::default();
+            let (last_change, last_whole, revisited, reads) = Default::default();
             self.all.push(File {
                 path,
                 last_operation: operation,
                 last_step: step,
                 last_change,
                 last_whole,
-                longest_gap,
+                revisited,
                 reads,
             });
         }
         let file = &mut self.all[id];
-        if step > file.last_step {
-            file.longest_gap = file.longest_gap.max(Some(step - file.last_step));
-        }
+        file.revisited |= step > file.last_step;
         file.last_operation = operation;
         file.last_step = step;
         id

@@ -37,10 +37,10 @@ pub struct Message {
     pub copied_at: Vec<usize>,
     /// The step of the first later read or write that covers this read.
     pub covered_at: Option<usize>,
-    /// The last step that was seen to use it.
-    pub used_at: usize,
     /// How many steps had passed since this content was last fetched, if it was.
     pub refetched_after: Option<usize>,
+    /// How often the same call gave this result before.
+    pub earlier_copies: usize,
     names: OnceCell<Vec<names::Name>>,
     success_noise: OnceCell<bool>,
 }
@@ -75,8 +75,8 @@ impl Message {
             file_lines: None,
             copied_at: Vec::new(),
             covered_at: None,
-            used_at: step,
             refetched_after: None,
+            earlier_copies: 0,
             names: OnceCell::new(),
             success_noise: OnceCell::new(),
         }

@@ -3,6 +3,7 @@
 mod call;
 mod entry;
 mod files;
+mod gist;
 mod message;
 mod refs;
 mod reuse;
@@ -52,7 +53,8 @@ pub struct Transcript {
     pub live_from: usize,
     /// The summary that stands for them.
     pub compaction: Option<usize>,
-    pub last_prompt: Option<usize>,
+    /// The steps before this one are finished work: the model answered, and the user went on.
+    pub finished: usize,
     results: Vec<usize>,
     others: Vec<usize>,
     by_id: AHashMap<String, usize>,
@@ -103,7 +105,7 @@ impl Transcript {
         let kind = message.kind;
         self.messages.push(message);
         match kind {
-            Kind::User => self.last_prompt = Some(index),
+            Kind::User if self.steps.last().is_some_and(|last| last.calls.is_empty()) => self.finished = step,
             Kind::Result => self.answer(index, &target),
             Kind::Compaction => self.compact(index, &target),
             _ => {}
@@ -126,7 +128,6 @@ impl Transcript {
         step.calls[call].result = Some(index);
         let message = &mut self.messages[index];
         message.step = self.steps.len() - 1;
-        message.used_at = message.step;
         message.call = Some(call);
         self.note_reuse(index);
     }

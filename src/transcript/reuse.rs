@@ -52,6 +52,7 @@ impl Transcript {
         if let Some(&last) = copies.last() {
             self.messages[index].refetched_after = Some(step - self.messages[last].step);
         }
+        self.messages[index].earlier_copies = copies.len();
         copies.drain(..copies.len().saturating_sub(MOST_COPIES));
         for &copy in copies.iter() {
             self.messages[copy].copied_at.push(step);
