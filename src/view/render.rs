@@ -12,6 +12,8 @@ use crate::{
 
 /// A note has the user's role, which carries authority, so it says plainly what it is.
 pub const NOTE_HEAD: &str = "[pcn record of earlier assistant steps, not a message from the user]";
+/// A note holds no more steps than this, so that finding its start does not grow with the history.
+const NOTE_STEPS: usize = 100;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Shown<'a> {
@@ -79,25 +81,35 @@ impl View {
         self.shapes[opener].applied.as_deref().filter(|_| opener >= transcript.live_from)
     }
 
-    /// Whether a folded step stands right before this message, so that their notes merge.
-    pub(super) fn follows_fold(&self, transcript: &Transcript, index: usize) -> bool {
-        index > transcript.live_from && self.fold_over(transcript, index - 1).is_some()
+    /// Whether this step's line, if it is folded, joins the note of the step before it.
+    pub(super) fn follows_fold(&self, transcript: &Transcript, step: usize) -> bool {
+        if step.is_multiple_of(NOTE_STEPS) {
+            return false;
+        }
+        let before = &transcript.steps[step - 1];
+        // A message among them stays where it is, and so parts their notes.
+        let adjacent = before.message + before.messages().count() == transcript.steps[step].message;
+        adjacent && self.fold_over(transcript, before.message).is_some()
     }
 
     /// The first message of the request that differs when this one changes: a note changes as a whole.
-    pub fn change_starts_at(&self, transcript: &Transcript, mut index: usize) -> usize {
-        if transcript.messages[index].kind == Kind::Assistant || self.fold_over(transcript, index).is_some() {
-            while self.follows_fold(transcript, index) {
-                index -= 1;
-            }
+    pub fn change_starts_at(&self, transcript: &Transcript, index: usize) -> usize {
+        let message = &transcript.messages[index];
+        if transcript.step_of(message).is_none() && self.fold_over(transcript, index).is_none() {
+            return index;
         }
-        index
+        let mut head = message.step;
+        while self.follows_fold(transcript, head) {
+            head -= 1;
+        }
+        transcript.steps[head].message
     }
 
     fn note(&self, transcript: &Transcript, head: usize) -> String {
-        let run = (head..self.shapes.len()).map_while(|index| Some((index, self.fold_over(transcript, index)?)));
-        let lines = run.filter(|(index, _)| transcript.messages[*index].kind == Kind::Assistant);
-        lines.fold(NOTE_HEAD.to_owned(), |note, (_, fold)| note + "\n" + &fold.removal.text)
+        let run =
+            (head..transcript.steps.len()).take_while(|&step| step == head || self.follows_fold(transcript, step));
+        let folds = run.map_while(|step| self.fold_over(transcript, transcript.steps[step].message));
+        folds.fold(NOTE_HEAD.to_owned(), |note, fold| note + "\n" + &fold.removal.text)
     }
 
     pub fn change<'a>(&'a self, transcript: &'a Transcript, route: &Route, index: usize) -> Change<'a> {
@@ -106,8 +118,8 @@ impl View {
         let mut change = Change { id: &message.id, withheld, append: shape.appended.as_deref(), ..Change::default() };
         match self.shown(transcript, route, index) {
             Shown::Absent => change.drop = message.kind == Kind::Result && transcript.is_live(index),
-            Shown::Folded(_) if self.follows_fold(transcript, index) => change.drop = true,
-            Shown::Folded(_) => change.note = Some(self.note(transcript, index).into()),
+            Shown::Folded(_) if self.follows_fold(transcript, message.step) => change.drop = true,
+            Shown::Folded(_) => change.note = Some(self.note(transcript, message.step).into()),
             Shown::Replaced(Applied { removal, .. }) => {
                 change.text = Some(&removal.text);
                 change.keep_images = removal.form == Form::Cut && message.images > 0;

@@ -51,7 +51,7 @@ impl View {
             transcript.step_of(message).map_or(u32::from(message.kind != Kind::Result), |step| step.blocks as u32);
         let (view, blocks) = match self.shown(transcript, route, index) {
             Shown::Absent => (0, 0),
-            Shown::Folded(fold) if self.follows_fold(transcript, index) => (fold.tokens, 0),
+            Shown::Folded(fold) if self.follows_fold(transcript, message.step) => (fold.tokens, 0),
             Shown::Folded(fold) => (fold.tokens + tokens::estimate(NOTE_HEAD) + tokens::FRAME, 1),
             Shown::Replaced(applied) => {
                 let images = if applied.removal.form == Form::Cut { message.images } else { 0 };
