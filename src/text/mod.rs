@@ -3,6 +3,7 @@
 pub mod failures;
 pub mod names;
 pub mod outline;
+mod quoting;
 pub mod terminal;
 pub mod tokens;
 
@@ -38,6 +39,11 @@ pub fn one_line(text: &str, bytes: usize) -> String {
         line.push('…');
     }
     line
+}
+
+/// Whether `word` is one of the words of `list`.
+pub fn lists(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
 }
 
 /// A count as people read it: `950`, `3.1k`, `120k`, `1.5M`.

@@ -1,6 +1,6 @@
 //! What each line of a source file is, by its own shape and its indentation. No parser: reads are often partial.
 
-use super::{Row, rows};
+use super::{Row, lists, quoting::Quoting, rows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -54,126 +54,181 @@ pub enum Part {
     Body,
 }
 
-const MODIFIERS: &[&str] = &[
-    "export",
-    "default",
-    "declare",
-    "abstract",
-    "async",
-    "pub",
-    "pub(crate)",
-    "pub(super)",
-    "unsafe",
-    "extern",
-    "public",
-    "private",
-    "protected",
-    "internal",
-    "static",
-    "final",
-    "override",
-    "virtual",
-    "inline",
-    "readonly",
-    "get",
-    "set",
-];
-const CONTROL: &[&str] = &[
-    "if",
-    "else",
-    "for",
-    "foreach",
-    "while",
-    "switch",
-    "catch",
-    "return",
-    "do",
-    "try",
-    "await",
-    "throw",
-    "new",
-    "case",
-    "super",
-    "using",
-    "synchronized",
-    "yield",
-];
+const MODIFIERS: &str = "export default declare abstract async pub unsafe extern \"C\" public private protected internal \
+    static final sealed partial data open suspend override virtual inline readonly get set";
+const CONTROL: &str = "if else for foreach while switch catch return do try await throw new delete case super this using \
+    lock synchronized yield assert";
+const IMPORTS: &str = "import from use using package #include require";
+/// Keywords whose block holds declarations, not statements.
+const CONTAINERS: &str = "class interface enum struct union record namespace module mod trait impl type";
+/// A value that a file keeps to itself counts as this much deeper, so that methods come before it.
+const PRIVATE_VALUE: usize = 5;
 
+/// What an indented block holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Block {
+    Members,
+    Statements,
+    /// Go's `import (`.
+    Imports,
+}
+
+/// The rows that have words in them, each with what it is.
 pub fn parts(text: &str, language: Language) -> Vec<(Row<'_>, Part)> {
-    let mut parts: Vec<(Row, Part)> = Vec::new();
-    let mut quoted = false;
-    let mut comment = None;
-    for row in rows(text) {
-        let line = row.text.trim();
-        let depth = row.text.len() - row.text.trim_start().len();
-        let was_quoted = quoted;
-        let quotes = match language {
-            Language::Markdown => usize::from(line.starts_with("```") || line.starts_with("~~~")),
-            Language::Python => line.matches("\"\"\"").count() + line.matches("'''").count(),
-            _ => 0,
+    let mut outline = Outline { language, parts: Vec::new(), blocks: Vec::new(), comment: None, awaits_doc: false };
+    let mut quoting = Quoting::new(text, language);
+    let mut rows = rows(text).peekable();
+    while let Some(row) = rows.next() {
+        let line = row.text.trim_start_matches('\u{feff}').trim();
+        let next = rows.peek().map_or("", |row| row.text.trim());
+        let part = match (quoting.covers(line), language) {
+            (true, Language::Markdown) => Part::Body,
+            (false, Language::Markdown) => heading(line, next),
+            (true, _) => outline.prose(line),
+            (false, _) => outline.code(line, row.text.len() - row.text.trim_start_matches([' ', '\t']).len(), next),
         };
-        quoted ^= quotes % 2 == 1;
-        let part = if language == Language::Markdown {
-            let level = line.bytes().take_while(|byte| *byte == b'#').count();
-            let heading = !quoted && level > 0 && line[level..].starts_with(' ');
-            if heading { Part::Signature { depth: level } } else { Part::Body }
-        } else if was_quoted || quotes > 0 {
-            let mut before = parts.iter().rev().filter(|(row, _)| has_words(row.text));
-            let opens = has_words(line) && matches!(before.next(), Some((_, Part::Signature { .. })));
-            if opens { Part::Doc } else { Part::Body }
-        } else if ["//", "/*", "* ", "*/"].iter().any(|start| line.starts_with(start)) || line == "*" {
-            comment = comment.or(has_words(line).then_some(parts.len()));
-            parts.push((row, Part::Body));
-            continue;
-        } else {
-            code_part(line, depth, language)
-        };
-        if let (Part::Signature { .. }, Some(first)) = (part, comment) {
-            parts[first].1 = Part::Doc;
-        }
-        if !line.starts_with(['@', '#']) {
-            comment = None;
-        }
-        // Rows without words are dropped, which keeps the look back above to one row.
         if has_words(line) {
-            parts.push((row, part));
+            outline.parts.push((row, part));
         }
     }
-    parts
+    outline.parts
 }
 
 fn has_words(line: &str) -> bool {
     line.chars().any(char::is_alphanumeric)
 }
 
-fn code_part(line: &str, depth: usize, language: Language) -> Part {
-    let first = line.split(' ').next().unwrap_or_default();
-    if depth == 0
-        && (["import", "from", "use", "using", "#include", "require"].contains(&first) || line.contains("= require("))
-    {
-        return Part::Import;
+fn heading(line: &str, next: &str) -> Part {
+    let level = line.bytes().take_while(|byte| *byte == b'#').count();
+    // A short rule may as well close front matter.
+    let is_underlined = |mark: u8, least: usize| next.len() >= least && next.bytes().all(|byte| byte == mark);
+    match level {
+        1..=6 if line[level..].starts_with(' ') => Part::Signature { depth: level },
+        0 if is_underlined(b'=', 3) => Part::Signature { depth: 1 },
+        0 if is_underlined(b'-', 4) => Part::Signature { depth: 2 },
+        _ => Part::Body,
     }
-    let mut rest = line;
-    while let Some((word, after)) = rest.split_once(' ')
-        && MODIFIERS.contains(&word)
-    {
-        rest = after;
-    }
-    let (word, after) = rest.split_at(rest.find([' ', '(', '<']).unwrap_or(rest.len()));
-    let named = after.starts_with(['(', '<'])
-        || after.trim_start().starts_with(|c: char| c.is_alphabetic() || "_(".contains(c));
-    let declares = (language.keywords().contains(&word) && named)
-        || (depth == 0 && ["const", "let", "var", "#define"].contains(&word))
-        || (depth == 0 && language == Language::Python && after.starts_with(" = "))
-        || (matches!(language, Language::Script | Language::Typed)
-            && !CONTROL.contains(&word)
-            && is_method(rest, depth));
-    if declares { Part::Signature { depth } } else { Part::Body }
 }
 
-fn is_method(line: &str, depth: usize) -> bool {
+struct Outline<'a> {
+    language: Language,
+    parts: Vec<(Row<'a>, Part)>,
+    /// The open blocks, by the indentation of the line that opened them.
+    blocks: Vec<(usize, Block)>,
+    /// The first part of the comment right above.
+    comment: Option<usize>,
+    /// A Python declaration has had no statement yet.
+    awaits_doc: bool,
+}
+
+impl Outline<'_> {
+    /// A line of a comment, or of a string of several lines.
+    fn prose(&mut self, line: &str) -> Part {
+        if !has_words(line) {
+            return Part::Body;
+        }
+        if self.language != Language::Python {
+            self.comment.get_or_insert(self.parts.len());
+        }
+        if std::mem::take(&mut self.awaits_doc) { Part::Doc } else { Part::Body }
+    }
+
+    fn code(&mut self, line: &str, depth: usize, next: &str) -> Part {
+        // These stand outside the indentation of their block.
+        let is_label = self.language == Language::Typed && line.ends_with(':') && !line.contains(' ');
+        if !(line.is_empty() || is_label || line.starts_with(['{', ')', '#'])) || line == ")" && depth == 0 {
+            self.blocks.truncate(self.blocks.partition_point(|(opened_at, _)| *opened_at < depth));
+        }
+        let inside = self.blocks.last().map(|(_, block)| *block);
+        let (part, opens) = self.classify(line, depth, next, inside);
+        self.blocks.extend(opens.map(|block| (depth, block)));
+        let declares = matches!(part, Part::Signature { .. });
+        if let Some(first) = self.comment.filter(|_| declares) {
+            self.parts[first].1 = Part::Doc;
+        }
+        if declares || !line.starts_with(['@', '#', '[']) {
+            self.comment = None;
+        }
+        if self.language == Language::Python && !line.is_empty() {
+            // A signature may close on a later line.
+            let closes = line.ends_with(':') && line.matches(')').count() > line.matches('(').count();
+            self.awaits_doc = line.ends_with(':') && (declares || closes);
+        }
+        part
+    }
+
+    fn classify(&self, line: &str, depth: usize, next: &str, inside: Option<Block>) -> (Part, Option<Block>) {
+        let language = self.language;
+        let rest = without_modifiers(line);
+        let (word, after) = rest.split_at(rest.find([' ', '\t', '(', '<']).unwrap_or(rest.len()));
+        let passes_on = line.starts_with("export ") && rest.starts_with(['{', '*']);
+        if inside == Some(Block::Imports) || (depth == 0 && (lists(IMPORTS, word) || line.contains("= require("))) {
+            return (Part::Import, (line == "import (").then_some(Block::Imports));
+        }
+        let (is_member, is_statement) = (inside == Some(Block::Members), inside == Some(Block::Statements));
+        let named =
+            after.starts_with('<') || after.trim_start().starts_with(|c: char| c.is_alphabetic() || "_(*".contains(c));
+        // In C, `struct point` may as well be the type of a variable or a function.
+        let is_type =
+            language == Language::Typed && lists("struct enum", word) && (is_statement || after.contains(['(', '=']));
+        let is_braced = matches!(language, Language::Script | Language::Typed);
+        let opens = if language.keywords().contains(&word) && named && !is_type && !after.starts_with("()")
+            || word == "function"
+        {
+            Some(if lists(CONTAINERS, word) || word == "typedef" { Block::Members } else { Block::Statements })
+        } else if is_braced
+            && !is_statement
+            && !lists(CONTROL, word)
+            && is_function(rest, next, is_member || depth == 0)
+        {
+            // What a call at the top holds is worth listing: `describe("cart", () => {`.
+            (!rest.contains("=> {") || is_member).then_some(Block::Statements)
+        } else if (depth == 0 || (is_member && language == Language::Rust)) && is_variable(line, word, after, language)
+        {
+            if rest == line && !rest.contains("=>") {
+                return (Part::Signature { depth: depth + PRIVATE_VALUE }, None);
+            }
+            rest.contains("=>").then_some(Block::Statements)
+        } else if is_member && is_braced && rest.ends_with("=> {") {
+            Some(Block::Statements)
+        } else if is_member && language == Language::Go && after.starts_with('(') || depth == 0 && passes_on {
+            None
+        } else {
+            return (Part::Body, None);
+        };
+        (Part::Signature { depth }, opens)
+    }
+}
+
+fn without_modifiers(mut line: &str) -> &str {
+    while let Some((word, after)) = line.split_once(' ') {
+        let is_const_fn = word == "const" && ["fn ", "unsafe ", "enum "].iter().any(|next| after.starts_with(next));
+        if !(lists(MODIFIERS, word) || word.starts_with("pub(") || is_const_fn) {
+            break;
+        }
+        line = after;
+    }
+    line
+}
+
+fn is_variable(line: &str, word: &str, after: &str, language: Language) -> bool {
+    match language {
+        Language::Python => {
+            !word.starts_with('#') && (after.starts_with(" = ") || word.ends_with(':') && after.contains(" = "))
+        }
+        Language::Rust => word == "const" || line.contains("static ") && word.ends_with(':'),
+        _ => lists("const let var #define", word) || line.starts_with("module.exports"),
+    }
+}
+
+/// A function that starts with no keyword. Where no statement can stand, one without a body counts too.
+fn is_function(line: &str, next: &str, declarations_only: bool) -> bool {
     let Some((head, tail)) = line.split_once('(') else { return false };
-    let plain = !head.is_empty() && head.chars().all(|c| c.is_alphanumeric() || " _$<>[],:*&~#?".contains(c));
-    // In C the brace may be on the next line, or the line a prototype.
-    plain && depth <= 8 && (tail.ends_with('{') || (depth == 0 && head.trim().contains(' ')))
+    let head = head.split("operator").next().unwrap_or(head);
+    let plain = has_words(head) && head.chars().all(|c| c.is_alphanumeric() || " \t_$<>[],:*&~#?".contains(c));
+    let has_body = tail.ends_with('{') || next == "{";
+    // `name: value(` is a field, and `name(value);` a call.
+    let looks_declared =
+        head.trim().contains(' ') || tail.is_empty() || tail.contains("):") || line.starts_with(char::is_uppercase);
+    plain && !head.contains(": ") && !head.starts_with("#if") && (has_body || (declarations_only && looks_declared))
 }

@@ -11,12 +11,11 @@ pub fn settle(text: &str) -> Cow<'_, str> {
     let lines = text.split('\n').map(|line| {
         let mut states = line.split('\r').map(without_escapes).filter(|state| !state.trim().is_empty());
         let last = states.next_back().unwrap_or_default();
-        // A failure that a progress bar drew over still matters.
-        let failure = states.rfind(|state| super::failures::is_failure(state));
-        match failure.filter(|_| !super::failures::is_failure(&last)) {
-            Some(failure) => format!("{failure}\n{last}"),
-            None => last,
-        }
+        // Failures that a progress bar drew over still matter. One that differs only in its figures is the bar itself.
+        let mut kept: Vec<_> = states.filter(|state| super::failures::is_failure(state)).chain([last]).rev().collect();
+        kept.dedup_by(|a, b| a.bytes().filter(u8::is_ascii_alphabetic).eq(b.bytes().filter(u8::is_ascii_alphabetic)));
+        kept.reverse();
+        kept.join("\n")
     });
     Cow::Owned(lines.collect::<Vec<_>>().join("\n"))
 }
@@ -29,12 +28,12 @@ pub fn inert(text: &str) -> String {
     shown
 }
 
-fn without_escapes(line: &str) -> String {
+pub(super) fn without_escapes(line: &str) -> Cow<'_, str> {
     if !line.contains('\x1b') {
-        return line.to_owned();
+        return line.into();
     }
     // The library drops tabs along with the escapes.
-    line.split('\t').map(strip_ansi_escapes::strip_str).collect::<Vec<_>>().join("\t")
+    line.split('\t').map(strip_ansi_escapes::strip_str).collect::<Vec<_>>().join("\t").into()
 }
 
 #[cfg(test)]
@@ -45,6 +44,12 @@ mod tests {
     fn keeps_the_last_state_of_a_line() {
         assert_eq!(settle("10%\r50%\r100%\n\x1b[32mok\x1b[0m\tdone\r\n"), "100%\nok\tdone\n");
         assert_eq!(settle("error: disk full\r100%"), "error: disk full\n100%");
+    }
+
+    #[test]
+    fn keeps_each_failure_that_was_drawn_over() {
+        assert_eq!(settle("error: a.c\r10%\rerror: b.h\rbuild failed"), "error: a.c\nerror: b.h\nbuild failed");
+        assert_eq!(settle("[1/9] 1 failed\r[2/9] 1 failed\r[9/9] 2 failed"), "[9/9] 2 failed");
     }
 
     #[test]
