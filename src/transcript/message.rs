@@ -5,6 +5,9 @@ use std::{cell::OnceCell, ops::RangeInclusive};
 use super::{Entry, Kind, Ref, call::step_text};
 use crate::text::{failures, names, rows, tokens};
 
+/// A message with more text than this is not looked into, and is sent as it is.
+pub const LARGEST_TEXT: usize = 32 * 1024 * 1024;
+
 #[derive(Debug)]
 pub struct Message {
     /// The id of Pi's session entry.
@@ -16,8 +19,10 @@ pub struct Message {
     /// For a step, its narration and calls. Empty once `released`.
     pub text: String,
     pub thinking: Option<String>,
-    /// A compaction took it out of the view, and Pi alone holds its text.
+    /// Pi alone holds its text: a compaction took it out of the view, or it is an oversize result.
     pub released: bool,
+    /// Its text is past `LARGEST_TEXT`.
+    pub oversize: bool,
     pub label: String,
     pub failed: bool,
     pub images: u32,
@@ -53,18 +58,22 @@ pub fn text_of(entry: &mut Entry) -> String {
 
 impl Message {
     pub fn new(mut entry: Entry, step: usize) -> Self {
-        let tokens = tokens::estimate(&entry.text) + tokens::FRAME + entry.images * tokens::IMAGE;
+        let oversize = entry.text.len() > LARGEST_TEXT;
+        let text_tokens = if oversize { (entry.text.len() / 4) as u32 } else { tokens::estimate(&entry.text) };
+        let tokens = text_tokens + tokens::FRAME + entry.images * tokens::IMAGE;
         let text = text_of(&mut entry);
+        let released = oversize && entry.kind == Kind::Result;
         Self {
             id: entry.id,
             kind: entry.kind,
             at: entry.at,
             reference: None,
             lines: rows(&text).count(),
-            text,
+            text: if released { String::new() } else { text },
             thinking_tokens: entry.thinking.as_deref().map_or(0, |text| tokens::estimate(text) + tokens::FRAME),
             thinking: entry.thinking,
-            released: false,
+            released,
+            oversize,
             label: entry.label,
             failed: entry.failed,
             images: entry.images,
@@ -83,7 +92,7 @@ impl Message {
     }
 
     pub fn names(&self) -> &[names::Name] {
-        self.names.get_or_init(|| names::scan(&self.text))
+        self.names.get_or_init(|| if self.oversize { Vec::new() } else { names::scan(&self.text) })
     }
 
     pub fn is_success_noise(&self) -> bool {

@@ -8,6 +8,7 @@ mod message;
 mod refs;
 mod reuse;
 mod shell;
+mod shell_words;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -15,7 +16,7 @@ use ahash::AHashMap;
 pub use call::{Action, Call, RECALL_TOOL};
 pub use entry::{Entry, EntryCall, Kind, SystemPart, Usage};
 pub use files::{File, FileId, Files, Operation};
-pub use message::{Message, text_of};
+pub use message::{LARGEST_TEXT, Message, text_of};
 pub use refs::Ref;
 pub use reuse::MOST_COPIES;
 
@@ -164,9 +165,9 @@ impl Transcript {
         self.results.len()
     }
 
-    /// The call that a result answers.
+    /// The call that a result answers. An oversize result has none to show, so every rule passes it by.
     pub fn call_of(&self, message: &Message) -> Option<&Call> {
-        message.call.map(|call| &self.steps[message.step].calls[call])
+        message.call.filter(|_| !message.oversize).map(|call| &self.steps[message.step].calls[call])
     }
 
     /// The step that an assistant message opens.
