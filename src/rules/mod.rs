@@ -18,6 +18,8 @@ mod working_set;
 pub use arrival::{cut_on_arrival, page};
 pub use protection::RECENT_STEPS;
 pub use stub::write;
+#[cfg(test)]
+pub use truncation::cut as truncate;
 
 use crate::{
     config::Config,
