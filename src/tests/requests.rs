@@ -15,7 +15,7 @@ fn source(name: &str) -> String {
 fn a_sweep_survives_a_restart_and_can_be_recalled() {
     let mut conversation = Conversation::new("");
     conversation.prompt("Tidy up.").call(read("a.ts", &source("old"))).call(write("b.ts", &source("new")));
-    conversation.call(edit("c.ts", "a", "b")).call(bash("make", "no rule").failing()).idle(20).answer("Done.");
+    conversation.call(edit("c.ts", "a", "b")).call(bash("make", "no rule").failing()).idle(60).answer("Done.");
     let swept = conversation.sweep().text();
     assert!(swept.contains("[pcn r1") && !swept.contains("return input"), "{swept}");
     assert_eq!(conversation.restart().text(), swept);
@@ -28,7 +28,7 @@ fn row_12_a_message_inside_a_folded_step_costs_no_step_its_line() {
     let (call, result) = conversation.entries_of(write("a.ts", &source("first")));
     conversation.prompt("Write both.").reply(Entry { calls: vec![call], ..Entry::default() });
     conversation.append(Entry { kind: Kind::Aside, text: "A reminder.".into(), ..Entry::default() }).append(result);
-    let text = conversation.call(write("b.ts", &source("second"))).idle(20).sweep().text();
+    let text = conversation.call(write("b.ts", &source("second"))).idle(60).sweep().text();
     assert!(text.contains("s1 write a.ts") && text.contains("A reminder.") && text.contains("s2 write b.ts"), "{text}");
 }
 
@@ -39,7 +39,7 @@ fn a_long_run_of_folds_is_several_notes() {
     for number in 0..120 {
         conversation.call(write(&format!("{number}.txt"), &"some words ".repeat(150)));
     }
-    let request = conversation.idle(20).sweep().request();
+    let request = conversation.idle(60).sweep().request();
     let notes = request.iter().filter_map(|message| message.text.strip_prefix(NOTE_HEAD));
     assert_eq!(notes.map(|note| note.trim().lines().count()).collect::<Vec<_>>(), [100, 20]);
 }
