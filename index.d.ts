@@ -16,6 +16,18 @@ export declare class ContextEngine {
   compactionDue(now: number): wire.CompactionPlan | null
   compactionEnded(outcome: wire.Outcome, now: number): void
   adviseCompaction(reason: wire.CompactionReason, firstKept: string): wire.CompactionAdvice
+  ctx(args: string, fetch: wire.Fetch, now: number): wire.Reply
+  toggles(): import('./extension/ctx-wire.ts').Toggles
+  /** Releases the folder, and leaves the toggles for the session that starts with the same key. */
+  leaveToggles(key?: string | undefined | null): void
+  inheritToggles(key: string): void
+  /** Writes a request on another thread. Resolves to a warning, if the user must have one. */
+  capture(json: string, at: number): Promise<string | null>
+  /** How many steps the branch has, which is the number of the next. */
+  stepCount(): number
+  /** Whether the last step missed the cache in a way that only its request can explain. */
+  wantsComparison(): boolean
+  noteComparison(difference: import('./extension/ctx-wire.ts').Difference | null): void
   constructor(place: wire.Place)
   /** Forgets the branch and frees its memory. */
   reset(): void

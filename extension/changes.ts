@@ -21,8 +21,10 @@ function unsigned(signature: string | undefined): string | undefined {
 }
 
 function changeReply(message: AssistantMessage, { omitThinking, dropItemIds }: Change): AssistantMessage {
+  // Gemini wants every signature back, on the part that it came with.
+  const keepsSigned = message.api?.startsWith("google-");
   const content = message.content.flatMap((block): AssistantMessage["content"] => {
-    if (block.type === "thinking") return omitThinking ? [] : [block];
+    if (block.type === "thinking") return omitThinking && !(keepsSigned && block.thinkingSignature) ? [] : [block];
     if (!dropItemIds) return [block];
     return [
       block.type === "toolCall"

@@ -1,4 +1,83 @@
-// Not built yet.
+// /ctx, its footer indicator, and the requests that it saves and compares.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Saver } from "./ctx-save.ts";
+import type { Toggles } from "./ctx-wire.ts";
 import type { Link } from "./link.ts";
 
-export function registerCtx(_link: Link): void {}
+function indicator({ save, think }: Toggles, { ui: { theme } }: ExtensionContext): string {
+  const paint = (text: string, lit: boolean): string => theme.fg(lit ? "text" : "dim", text);
+  const any = save || think;
+  return paint("ctx(", any) + paint("save", save) + paint("|", save && think) + paint("think", think) + paint(")", any);
+}
+
+export function registerCtx(link: Link): void {
+  const { pi } = link;
+  let toggles: Toggles = { save: false, think: false, keep: 1 };
+  let saver: Saver | undefined;
+  /** The payloads of the last two steps, by step. Only references: they are read after an unexplained miss. */
+  const payloads = new Map<number, unknown>();
+  let asked = false;
+  let warming = false;
+
+  async function readToggles(ctx: ExtensionContext): Promise<void> {
+    toggles = link.safely(ctx, (engine) => engine.toggles()) ?? toggles;
+    if (toggles.save) saver ??= new (await import("./ctx-save.ts")).Saver(link);
+  }
+
+  /** Explains the last step's miss while its payloads are at hand. Gives the number of the next step. */
+  async function compare(ctx: ExtensionContext): Promise<number> {
+    const [next, wanted] = link.safely(ctx, (engine) => [engine.stepCount(), engine.wantsComparison()] as const) ?? [0];
+    const [before, after] = [payloads.get(next - 2), payloads.get(next - 1)];
+    for (const step of payloads.keys()) if (step < next - 1 || step > next) payloads.delete(step);
+    if (wanted && before && after) {
+      const { firstDifference } = await import("./ctx-diff.ts");
+      link.safely(ctx, (engine) => engine.noteComparison(firstDifference(before, after)));
+    }
+    return next;
+  }
+
+  link.footerParts.push((_engine, ctx) => indicator(toggles, ctx));
+
+  link.command("ctx", "Save requests, strip thinking, explain cache misses", async (engine, args, ctx) => {
+    await saver?.finish();
+    await compare(ctx);
+    const reply = engine.ctx(args, link.fetcher(ctx), Date.now());
+    await readToggles(ctx);
+    return reply;
+  });
+
+  pi.on("context_with_system", () => {
+    asked = true;
+  });
+  pi.on("cache_warming_decision", () => {
+    warming = true;
+  });
+  pi.on("before_provider_request", async ({ payload }, ctx) => {
+    // A replay that keeps the cache warm follows Pi's decision, and does not pass the context hook.
+    const isReplay = warming && !asked;
+    asked = warming = false;
+    if (isReplay) return;
+    if (toggles.save) saver?.save(payload, ctx);
+    payloads.set(await compare(ctx), payload);
+  });
+  pi.on("agent_end", async (_event, ctx) => {
+    await compare(ctx);
+    await saver?.finish();
+  });
+  pi.on("session_tree", () => payloads.clear());
+
+  // The key names the session that ends, so that others in this process do not get its toggles.
+  pi.on("session_shutdown", async ({ reason }, ctx) => {
+    await saver?.finish();
+    payloads.clear();
+    const ending = reason === "reload" ? ctx.sessionManager.getSessionId() : ctx.sessionManager.getSessionFile();
+    link.safely(ctx, (engine) => engine.leaveToggles(reason === "quit" ? null : `${reason} ${ending}`));
+  });
+  pi.on("session_start", async ({ reason, previousSessionFile }, ctx) => {
+    if (reason === "startup") return;
+    const ended = reason === "reload" ? ctx.sessionManager.getSessionId() : previousSessionFile;
+    link.safely(ctx, (engine) => engine.inheritToggles(`${reason} ${ended}`));
+    await readToggles(ctx);
+    link.safely(ctx, () => link.refresh(ctx));
+  });
+}

@@ -101,6 +101,30 @@ impl Route {
         self.family != Family::Unknown && self.model.api != "mistral-conversations"
     }
 
+    /// Whether the provider wants the thinking of finished turns back, so that none may be left out.
+    pub fn requires_thinking(&self) -> bool {
+        let takes_empty = self.model.api == "openai-completions" && self.model.fills_reasoning;
+        match self.family {
+            // Every thought there is a signature.
+            _ if self.model.api == "google-interactions" => true,
+            // K2 refuses an empty field too.
+            Family::Kimi => !takes_empty || self.version.0 == 2,
+            Family::DeepSeek => !takes_empty,
+            _ => false,
+        }
+    }
+
+    /// Whether the provider itself drops the thinking of finished turns, unbilled.
+    pub fn ignores_old_thinking(&self) -> bool {
+        let is = |name: &str| self.model.id.to_ascii_lowercase().contains(name);
+        match self.family {
+            _ if self.version == (0, 0) => false,
+            Family::Claude => self.version < if is("opus") { (4, 5) } else { (4, 6) },
+            Family::Gpt => self.model.api.ends_with("-responses") && self.version < (5, 6),
+            _ => false,
+        }
+    }
+
     /// Whether the cache is found only at markers, so that a deep change rewrites every message.
     pub fn caches_at_breakpoints(&self) -> bool {
         self.family == Family::Claude || (self.model.api == "anthropic-messages" && self.model.cost.cache_write > 0.0)
@@ -143,6 +167,16 @@ mod tests {
         }
         for id in ["claude-opus-5-20260801", "us.anthropic.claude-haiku-4-5-20251001-v1:0", "gpt-6-sol", "qwen3"] {
             assert!(!route(id).binds_thinking, "{id}");
+        }
+    }
+
+    #[test]
+    fn knows_which_models_ignore_old_thinking() {
+        for id in ["claude-opus-4-1", "claude-sonnet-4-5-20250929", "claude-haiku-4-5", "claude-3-7-sonnet"] {
+            assert!(route(id).ignores_old_thinking(), "{id}");
+        }
+        for id in ["claude-opus-4-5", "claude-sonnet-4-6", "claude-haiku-5-5", "~anthropic/claude-opus-latest"] {
+            assert!(!route(id).ignores_old_thinking(), "{id}");
         }
     }
 

@@ -29,7 +29,9 @@ impl Meter {
     pub fn miss(&self, step: usize) -> Option<Miss> {
         let (before, call) = (self.calls.get(step.checked_sub(1)?)?, self.calls.get(step)?);
         let tokens = before.usage.prompt().min(call.usage.prompt()).saturating_sub(call.usage.cache_read);
-        let reports_cache = [before, call].iter().any(|call| call.usage.cache_read + call.usage.cache_write > 0);
+        // Where writes go unreported, a run of full misses shows no cache at all. Its price says that there is one.
+        let reports_cache = call.route.model.cost.cache_read > 0.0
+            || [before, call].iter().any(|call| call.usage.cache_read > 0 || call.usage.cache_write > 0);
         let cause = if !call.route.is_same_model(&before.route) {
             MissCause::ModelSwitch
         } else if call.after_compaction {
