@@ -78,6 +78,15 @@ describe("on each API", { concurrency: 3 }, () => {
     assert.deepEqual(pi.model.faults, []);
   });
 
+  test("redacted thinking counts as thinking, and goes as a whole block", async (t) => {
+    const pi = await startThinker(t, THINKERS.anthropic);
+    await pi.command("/ctx think");
+    await pi.prompt("One.", { redacted: true });
+    assert.match((await pi.prompt("Two.")).raw, /redacted_thinking/);
+    const { body } = await pi.prompt("Three.");
+    assert.deepEqual(body.messages[1].content, [{ type: "text", text: "Reply 0." }]);
+  });
+
   test("a message that steers a tool loop does not close it", async (t) => {
     const pi = await startThinker(t, THINKERS.anthropic);
     await pi.command("/ctx think 0");

@@ -11,8 +11,15 @@ export const signature = (n) => base64(`signature of ${n}`);
 
 const messages = {
   blocks: anthropic.blocks,
-  reply: (n, { text, calls }) =>
-    anthropic.events({ thinking: thought(n), signature: signature(n), text, calls }, USAGE).join(""),
+  reply(n, { text, calls, redacted }) {
+    const events = anthropic.events({ thinking: thought(n), signature: signature(n), text, calls }, USAGE);
+    if (!redacted) return events.join("");
+    const opaque = JSON.stringify({ type: "redacted_thinking", data: signature(n) });
+    return events
+      .filter((event) => !/(thinking|signature)_delta/.test(event))
+      .join("")
+      .replace('{"type":"thinking","thinking":""}', opaque);
+  },
 };
 
 const completions = {
