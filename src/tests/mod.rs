@@ -25,6 +25,8 @@ fn long_run() -> Option<Duration> {
 /// Looks for an input on which `check` panics, and reports the smallest. Outside a long run the inputs are fixed.
 fn search<S: Strategy>(cases: u32, inputs: S, check: impl Fn(S::Value)) {
     let (start, rng_seed) = (Instant::now(), long_run().map_or(RngSeed::Fixed(1), |_| RngSeed::Random));
+    // One input at a time, so that a long run ends on time.
+    let cases = long_run().map_or(cases, |_| 1);
     loop {
         let config = Config { cases, rng_seed, failure_persistence: None, max_shrink_iters: 2000, ..Config::default() };
         let outcome = TestRunner::new(config).run(&inputs, |input| {

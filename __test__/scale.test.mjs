@@ -1,0 +1,154 @@
+// Very large input. These tests check results; `src/tests/fuzz.rs` checks that work grows linearly.
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+import { bash, CLAUDE, call, idle, recall } from "./support/model.mjs";
+import { createPi, startPi } from "./support/pi.mjs";
+import { PIXEL, source } from "./support/samples.mjs";
+
+const { ContextEngine } = createRequire(import.meta.url)("../index.js");
+const MIB = 1024 * 1024;
+
+/** The addon with no Pi around it, whose own tools would cut the input first. */
+class Branch {
+  entries = [];
+  changes = new Map();
+
+  constructor(t, contextWindow = 0) {
+    const home = mkdtempSync(join(tmpdir(), "pcn-test-"));
+    t.after(() => rmSync(home, { recursive: true, force: true }));
+    this.place = { cwd: home, home, agentDir: home, configDirName: ".pi", sessionId: "scale" };
+    this.model = { ...CLAUDE, provider: "mock", contextWindow };
+    this.restart();
+    this.add({ kind: "system", parts: [{ name: "context_recall", isTool: true, text: "Recalls." }] });
+    this.add({ kind: "user", text: "Go." });
+  }
+
+  restart() {
+    this.engine = new ContextEngine(this.place);
+    this.engine.ingest(this.entries);
+    this.engine.setHost({ model: this.model, compacts: true, reserveTokens: 16_384, keepRecentTokens: 20_000 });
+    this.changes = new Map(this.engine.render().changes.map((change) => [change.id, change]));
+  }
+
+  add(entry) {
+    this.entries.push({ id: `e${this.entries.length}`, at: 0, ...entry });
+    this.engine.ingest(this.entries.slice(-1));
+    return this.entries.at(-1).id;
+  }
+
+  /** A step and the request after it. Returns the id of its result. */
+  step(name, args, text) {
+    this.add({ kind: "assistant", model: this.model, calls: [{ id: "call", name, arguments: args }] });
+    const id = this.add({ kind: "result", target: "call", label: name, text });
+    for (let data = this.engine.plan(0, []); data; data = this.engine.plan(0, [])) this.add({ kind: "record", data });
+    for (const change of this.engine.render().changes) this.changes.set(change.id, change);
+    return id;
+  }
+
+  sweep() {
+    for (let step = 0; step < 40; step++) this.step("wait", { step }, "ok");
+    const { record } = this.engine.pcn("sweep", {}, 0);
+    if (record) this.add({ kind: "record", data: record });
+    this.restart();
+  }
+
+  recall(query) {
+    return this.engine.recall(query, (id) => this.entries.find((entry) => entry.id === id)).text;
+  }
+}
+
+for (const [name, filler] of Object.entries({
+  "a 5 MB line": "var a=b(c);".repeat(480_000),
+  "40,000 blank lines": "\n".repeat(40_000),
+  "50,000 digits": "7".repeat(50_000),
+  "a 1 MB line of CJK and emoji": "漢😀".repeat(150_000),
+  "100,000 redraws": `${"\x1b[2K12%\r".repeat(100_000)}\n${"made\n".repeat(400)}`,
+})) {
+  test(`row 27: ${name} is cut as output, whole as a fresh read, and comes back`, (t) => {
+    const [branch, text] = [new Branch(t), `first\n${filler}\nerror: needle\n${"after\n".repeat(80)}`];
+    const [output, read] = [
+      branch.step("bash", { command: "make" }, text),
+      branch.step("read", { path: "a.js" }, text),
+    ];
+    const cut = branch.changes.get(output).text;
+    assert.ok(cut.length < 40_000 && cut.isWellFormed());
+    assert.match(cut, /^first\n.*\[pcn r1: lines \d+-\d+ cut\].*error: needle/s);
+    assert.equal(branch.changes.get(read)?.text, undefined);
+    branch.sweep();
+    assert.match(branch.changes.get(read).text, /^\[pcn r2: .{0,8000}$/s);
+    const [, offset] = branch.recall({ ref: "r2", pattern: "needle" }).match(/(\d+): error: needle/);
+    assert.match(branch.recall({ ref: "r1", offset: Number(offset), limit: 2 }), /:\nerror: needle\nafter\n$/);
+  });
+}
+
+test("row 27: 6 MB of history stays inside the window, resumes the same, and can be searched", (t) => {
+  const branch = new Branch(t, 200_000);
+  const ids = Array.from({ length: 600 }, (_, n) => branch.step("read", { path: `${n}.ts` }, source(`part${n}`)));
+  assert.ok(branch.entries.reduce((sum, { text = "" }) => sum + text.length, 0) > 6e6);
+  const sent = () => ids.map((id) => JSON.stringify(branch.changes.get(id) ?? branch.entries[id.slice(1)]));
+  const before = sent();
+  assert.ok(before.join("").length < 4 * 200_000);
+  branch.restart();
+  assert.deepEqual(sent(), before);
+  assert.match(branch.recall({ pattern: "the body of part3 29" }), /^r4, read 3\.ts:\n {2}\d+: /);
+});
+
+test("a result past 32 MiB is left untouched, and the rest is still shaped", (t) => {
+  const branch = new Branch(t, 200_000);
+  const huge = branch.step("bash", { command: "dump" }, `${"x".repeat(32 * MIB)}\nneedle`);
+  assert.equal(branch.changes.get(huge), undefined);
+  branch.model.contextWindow = 0;
+  branch.restart();
+  const small = branch.step("read", { path: "a.ts" }, source("small"));
+  branch.sweep();
+  assert.equal(branch.changes.get(huge), undefined);
+  assert.match(branch.changes.get(small).text, /^\[pcn r2/);
+  assert.match(branch.recall({ ref: "r1", pattern: "needle" }), /: needle/);
+});
+
+const TOOLS = `export default (pi) => {
+  const tool = (name, content) => pi.registerTool({
+    name, label: name, description: name, parameters: { type: "object", properties: {} },
+    execute: async () => ({ content: content() }),
+  });
+  tool("dump", () => [{ type: "text", text: Array.from({ length: 500000 }, (_, n) => "record " + (n + 1) + " of the export, all in order.").join("\\n") }]);
+  tool("screens", () => Array(10).fill({ type: "image", mimeType: "image/png", data: "${PIXEL.toString("base64")}" }));
+};`;
+
+test("in Pi, a 20 MB result is paged to fit the window, and its end can be recalled", async (t) => {
+  const pi = await createPi(t, { before: TOOLS, models: [{ ...CLAUDE, contextWindow: 60_000, maxTokens: 4000 }] });
+  pi.model.replies.push(call("dump", {}), recall({ ref: "r1", offset: 500_000 }));
+  const file = join(pi.scratch, "session.jsonl");
+  assert.deepEqual(await pi.run("--session", file, "-p", "Export."), { stdout: "Done.\n", stderr: "", code: 0 });
+  assert.match(pi.model.requests[1].results[0], /^record 1 of.*\[pcn r1: lines \d+-500000 do not fit/s);
+  assert.match(pi.model.last.results.at(-1), /:\nrecord 500000 of the export, all in order\.$/);
+  assert.ok(pi.model.requests.every(({ tokens }) => tokens < 60_000));
+  assert.ok(statSync(file).size > 20e6);
+});
+
+test("in Pi, 200 images never overfill the window, and the first come back", async (t) => {
+  const pi = await startPi(t, { before: TOOLS, models: [CLAUDE], settings: { images: { autoResize: false } } });
+  const shots = Array.from({ length: 20 }, () => call("screens", {}));
+  const last = await pi.prompt("Watch.", shots, idle(2), recall({ ref: "r1" }));
+  assert.ok(pi.model.requests.every(({ tokens }) => tokens < 200_000));
+  assert.match(last.results[0], /^\[pcn r1: .*10 images/);
+  assert.equal(last.blocks.at(-1).images, 10);
+  assert.deepEqual(pi.notices, []);
+});
+
+test("row 27: in Pi, a giant line, blank lines and digits from a command all reach the model cut", async (t) => {
+  const files = { line: "ab".repeat(2_500_000), blank: `${"\n".repeat(40_000)}end`, digits: "7".repeat(50_000) };
+  const printer = "process.stdout.write(require('fs').readFileSync(process.argv[2]))";
+  const pi = await startPi(t, { files: { ...files, "print.cjs": printer } });
+  const { results } = await pi.prompt(
+    "Print.",
+    Object.keys(files).map((name) => bash(`node print.cjs ${name}`)),
+  );
+  assert.equal(results.length, 3);
+  for (const result of results) assert.match(result, /\[pcn r\d: lines \d+-\d+ cut/);
+  assert.deepEqual(pi.notices, []);
+});
