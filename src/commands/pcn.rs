@@ -3,9 +3,10 @@
 use super::{Forms, Reply, Surroundings, doctor, status, sweep, usage};
 use crate::{
     config::Marker,
-    disk,
+    curator, disk,
     engine::Engine,
     error::Result,
+    removed,
     text::{compact, one_line},
     view::{Cause, Decision},
 };
@@ -13,21 +14,32 @@ use crate::{
 pub const FORMS: Forms = &[
     ("status", "what is in and out of the context"),
     ("sweep", "remove what is out of use now"),
+    ("pin REF|PATH|GLOB", "keep this in the context; alone, list the pins"),
+    ("unpin REF|PATH|GLOB", "let the rules have it again"),
+    ("unpin all", "remove every pin"),
     ("doctor", "check the installation"),
     ("export", "save the doctor's report as Markdown"),
     ("enable", "turn on for this project"),
     ("disable", "turn off for this project"),
     ("enable dashboard", "turn the dashboard on for this project"),
     ("disable dashboard", "turn the dashboard off for this project"),
+    ("enable curator", "let a decision model judge this project's conversations"),
+    ("disable curator", "stop sending them to it"),
 ];
 
 pub fn run(engine: &mut Engine, arguments: &str, surroundings: &Surroundings, now: f64) -> Result<Reply> {
     engine.reload_settings();
     let lower = arguments.to_lowercase();
+    // A path keeps its case and its spaces.
+    let subject = arguments.trim().split_once(char::is_whitespace).unwrap_or_default().1.trim();
     match lower.split_whitespace().collect::<Vec<_>>()[..] {
         [] | ["status"] => Ok(Reply::info(status::report(engine))),
         ["help"] => Ok(Reply::info(usage("pcn", FORMS))),
         ["sweep"] => Ok(sweep::run(engine, now)),
+        ["pin"] => Ok(Reply::info(removed::pins(&engine.session))),
+        ["pin", ..] => removed::pin(engine, subject),
+        ["unpin"] => Ok(Reply::info(format!("Name a pin, or say /pcn unpin all. {}", removed::pins(&engine.session)))),
+        ["unpin", ..] => removed::unpin(engine, subject),
         ["doctor"] => Ok(doctor::report(engine, surroundings)),
         ["export"] => doctor::export(engine, surroundings, now),
         ["enable"] => mark(engine, Marker::Disabled, false).map(|()| Reply::info("On for this project.")),
@@ -36,6 +48,8 @@ pub fn run(engine: &mut Engine, arguments: &str, surroundings: &Surroundings, no
             .map(|()| Reply::info("The dashboard is on for this project.")),
         ["disable", "dashboard"] => mark(engine, Marker::DashboardDisabled, true)
             .map(|()| Reply::info("The dashboard is off for this project.")),
+        ["enable", "curator"] => curator::switch(engine, true),
+        ["disable", "curator"] => curator::switch(engine, false),
         _ => Ok(Reply::error(format!("Unknown: /pcn {}\n{}", one_line(arguments, 60), usage("pcn", FORMS)))),
     }
 }

@@ -1,7 +1,15 @@
 //! Everything that is out of the view on this branch, whoever took it out.
 
+mod listing;
+mod restoring;
+
+pub use listing::{Contents, Listing, Selection, contents, describe, listing};
+pub use restoring::{pin, pins, restore, restore_all, unpin};
+
 use crate::{
+    error::{Error, Result},
     session::Session,
+    text::one_line,
     transcript::{Kind, Ref},
     view::{Rule, Shown, Withheld},
 };
@@ -61,4 +69,16 @@ pub fn items(session: &Session) -> Vec<Item<'_>> {
         }
     }
     items
+}
+
+/// The ref that the user typed, and its message.
+pub fn find(session: &Session, typed: &str) -> Result<(Ref, usize)> {
+    let found = typed.parse().ok().and_then(|reference| Some((reference, session.transcript.resolve(reference)?)));
+    found.ok_or_else(|| {
+        Error::Refused(format!("There is no ref \"{}\" on this branch. /removed lists them.", one_line(typed, 40)))
+    })
+}
+
+fn not_removed(reference: Ref) -> Error {
+    Error::Refused(format!("{reference} is not removed: the model is sent it as it was."))
 }

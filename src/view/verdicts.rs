@@ -9,6 +9,13 @@ const FEWEST: usize = 8;
 /// A judge is known by its latest verdicts, so that it can lose trust and win it back.
 const LATEST: usize = 20;
 
+impl Verdict {
+    /// None if the stored text is damaged.
+    pub fn fingerprint(&self) -> Option<u64> {
+        u64::from_str_radix(&self.unit, 16).ok()
+    }
+}
+
 #[derive(Debug)]
 pub struct Judged {
     pub verdict: Verdict,
@@ -34,7 +41,7 @@ impl Verdicts {
     pub(super) fn add(&mut self, batch: Vec<Verdict>, step: usize) {
         let first = self.all.len();
         for verdict in batch {
-            if let Ok(unit) = u64::from_str_radix(&verdict.unit, 16) {
+            if let Some(unit) = verdict.fingerprint() {
                 self.by_unit.insert(unit, self.all.len());
                 self.all.push(Judged { verdict, step, void: false });
             }
