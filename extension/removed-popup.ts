@@ -144,7 +144,10 @@ export class Popup implements Component, Focusable {
     const width = Math.max(outer - SIDES, 1);
     const head = reader
       ? [theme.bold(`${row?.ref} ${row?.what}`), this.#tabs(reader)]
-      : [`${theme.bold("Removed")} ${theme.fg("muted", this.#listing.summary)}`, ...this.#filter.render(width)];
+      : [
+          `${theme.bold("Out of the context")} ${theme.fg("muted", this.#listing.summary)}`,
+          ...this.#filter.render(width),
+        ];
     const foot = [...this.#status(width), ...wrapTextWithAnsi(this.#hints(), width)];
     // Four lines are borders.
     this.#page = Math.max(this.#tui.terminal.rows - MARGIN - 4 - head.length - foot.length, 1);

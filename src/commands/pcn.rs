@@ -14,7 +14,8 @@ use crate::{
 pub const FORMS: Forms = &[
     ("status", "what is in and out of the context"),
     ("sweep", "remove what is out of use now"),
-    ("pin REF|PATH|GLOB", "keep this in the context; alone, list the pins"),
+    ("pin", "list the pins"),
+    ("pin REF|PATH|GLOB", "keep this in the context"),
     ("unpin REF|PATH|GLOB", "let the rules have it again"),
     ("unpin all", "remove every pin"),
     ("doctor", "check the installation"),

@@ -10,8 +10,8 @@ use crate::{
 };
 
 pub const FORMS: Forms = &[
-    ("list WORDS", "what is out of the context, or the rows with these words"),
-    ("largest WORDS", "the same, by size"),
+    ("list", "what is out of the context; words after it filter the rows"),
+    ("largest", "the same, by size"),
     ("show REF", "an item's stub and its original"),
     ("restore REF", "bring items back for good"),
     ("restore all", "bring back all that can be"),

@@ -77,11 +77,13 @@ fn row(session: &Session, item: &Item, now: f64) -> Row {
 
 /// What a ref stands for, on one line.
 pub fn describe(session: &Session, reference: Ref, index: usize) -> String {
-    let what = one_line(&session.transcript.describe(&session.transcript.messages[index]), 200);
+    let message = &session.transcript.messages[index];
+    let what = one_line(&session.transcript.describe(message), 200);
     match reference {
         Ref::Thinking(_) => format!("thinking: {what}"),
-        Ref::Step(_) => format!("step: {what}"),
-        _ => what,
+        Ref::Result(_) => what,
+        Ref::Step(step) if !session.transcript.steps[step].calls.is_empty() => format!("step: {what}"),
+        _ => format!("{what}: {}", one_line(&message.text, 80)),
     }
 }
 
