@@ -5,11 +5,15 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
     rules::{RECENT_STEPS, Scope},
+    session::Session,
     transcript::{Action, Step, Transcript},
+    view::Form,
 };
 
 /// A unit waits for this many later steps, which tell the judge what became of it.
 const HINDSIGHT: usize = 1;
+/// Below this many tokens, asking costs more than the unit does.
+const SMALLEST: u32 = 150;
 
 /// Equal for steps with the same calls, arguments and results, in any process.
 pub fn fingerprint(transcript: &Transcript, step: &Step) -> u64 {
@@ -17,6 +21,15 @@ pub fn fingerprint(transcript: &Transcript, step: &Step) -> u64 {
         let part = call.result.map_or(call.fingerprint, |index| transcript.messages[index].fingerprint);
         xxh3_64_with_seed(&part.to_le_bytes(), seed)
     })
+}
+
+/// Estimated tokens of its arguments, and of those results that are not stubs already.
+fn weight(session: &Session, step: &Step) -> u32 {
+    let is_stub = |index: usize| {
+        session.view.shapes[index].applied.as_ref().is_some_and(|applied| applied.removal.form == Form::Stub)
+    };
+    let results = step.results().filter(|&index| !is_stub(index)).map(|index| session.tokens_of(index));
+    results.chain(step.calls.iter().map(|call| call.tokens)).sum()
 }
 
 /// The steps to ask about, oldest first. There are none until one of them is old enough to be removed,
@@ -30,6 +43,7 @@ pub fn waiting(scope: &Scope) -> Vec<usize> {
         // The judge cannot see an image, and what was recalled is plainly wanted.
         let fit = |index| session.may_reveal(index) && transcript.messages[index].images == 0 && !scope.protects(index);
         session.view.verdicts.get(unit).is_none()
+            && weight(session, step) >= SMALLEST
             && !scope.is_settled(number)
             && step.calls.iter().all(|call| !matches!(call.action, Action::Recall(_)))
             && step.messages().all(fit)

@@ -19,7 +19,7 @@ pub fn rejection(scope: &Scope, step: &Step) -> Option<Finding> {
     // What the model does outweighs what the judge expected, or a unit could be removed and fetched without end.
     let mut results = step.results().map(|index| &transcript.messages[index]);
     let mut files = step.calls.iter().flat_map(|call| &call.files).map(|&file| &transcript.files.all[file]);
-    let wanted_again = results.any(|result| result.refetched_after.is_some() || result.used_at >= judged.step)
+    let wanted_again = results.any(|result| result.refetched_after.is_some() || result.step >= judged.step)
         || files.any(|file| file.last_step >= judged.step);
     (!wanted_again).then(|| Finding {
         rule: Rule::Curator,
