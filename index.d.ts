@@ -28,6 +28,16 @@ export declare class ContextEngine {
   /** Whether the last step missed the cache in a way that only its request can explain. */
   wantsComparison(): boolean
   noteComparison(difference: import('./extension/ctx-wire.ts').Difference | null): void
+  /** The decision model to look up in Pi, if there is any work for the curator. */
+  judgeWanted(now: number): string | null
+  judgeFound(judge: import('./extension/curator-wire.ts').Judge | null): wire.Reply | null
+  curatorRequest(now: number): import('./extension/curator-wire.ts').Request | null
+  curatorAnswered(outcome: import('./extension/curator-wire.ts').Outcome, now: number): wire.DecisionRecord | null
+  /** The units that the curator has had removed at or after this time. */
+  curatedSince(since: number): import('./extension/curator-wire.ts').Notice[]
+  removed(args: string, fetch: wire.Fetch, now: number): wire.Reply
+  removedListing(selection: import('./extension/removed-wire.ts').Selection, now: number): import('./extension/removed-wire.ts').Listing
+  removedContents(ref: string, fetch: wire.Fetch): import('./extension/removed-wire.ts').Contents
   constructor(place: wire.Place)
   /** Forgets the branch and frees its memory. */
   reset(): void
