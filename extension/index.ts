@@ -1,34 +1,52 @@
 // pi-context-native. This folder connects Pi to the engine, one file for each feature, and decides nothing.
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { loadAddon } from "./addon.ts";
-import { registerCtx } from "./ctx.ts";
-import { registerCurator } from "./curator.ts";
-import { registerDashboard } from "./dashboard.ts";
-import { Link } from "./link.ts";
-import { registerMaxContext } from "./max-context.ts";
-import { registerPcn } from "./pcn.ts";
-import { registerRecall } from "./recall.ts";
-import { registerRemoved } from "./removed.ts";
-import { registerSummariser } from "./summariser.ts";
-import { registerView } from "./view.ts";
-import { registerWithoutAddon } from "./without-addon.ts";
+// This file must load in any Pi, however old, so it imports the rest only once Pi's version is known.
+import { readdirSync, statSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+
+const OLDEST_PI = [1, 11] as const;
+
+/** None in a Pi from before its packages had this name. */
+function piVersion(): string | undefined {
+  try {
+    return require("@earendil-works/pi-coding-agent").VERSION;
+  } catch {
+    return undefined;
+  }
+}
+
+function isSupported(version = "0.0"): boolean {
+  const [major = 0, minor = 0] = version.split(".").map(Number);
+  return major > OLDEST_PI[0] || (major === OLDEST_PI[0] && minor >= OLDEST_PI[1]);
+}
+
+function standAside(pi: ExtensionAPI, version = "older"): void {
+  const text =
+    `pi-context-native: needs Pi ${OLDEST_PI.join(".")} or later, and this one is ${version}, so the context is sent ` +
+    "as it is. Run `pi update`, or update Pi the way you installed it.";
+  const say = async (_: unknown, ctx: ExtensionContext): Promise<void> => {
+    if (ctx.hasUI) ctx.ui.notify(text, "warning");
+    else process.stderr.write(`${text}\n`);
+  };
+  pi.on("session_start", say);
+  pi.registerCommand("pcn", { description: "Say why pi-context-native is not running", handler: say });
+}
+
+/** Pi takes over a millisecond to load each file, so a build joins them into one. An edit outdates that. */
+function bundleIsCurrent(): boolean {
+  const folder = fileURLToPath(new URL(".", import.meta.url));
+  const modified = (name: string): number => statSync(folder + name, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const bundled = modified("bundle.js");
+  const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
+  return bundled > 0 && names.every((name) => name === "index.ts" || modified(name) <= bundled);
+}
 
 export default function piContextNative(pi: ExtensionAPI): void {
-  const addon = loadAddon();
-  if (typeof addon === "string") {
-    registerWithoutAddon(pi, addon);
+  const version = piVersion();
+  if (!isSupported(version)) {
+    standAside(pi, version);
     return;
   }
-  const link = new Link(pi, addon);
-  registerView(link);
-  registerRecall(link);
-  registerPcn(link);
-  registerSummariser(link);
-  registerMaxContext(link);
-  registerCtx(link);
-  registerRemoved(link);
-  registerCurator(link);
-  registerDashboard(link);
-  // Last, so that every feature still has the engine while it shuts down.
-  pi.on("session_shutdown", () => link.close());
+  const main: typeof import("./main.ts") = require(bundleIsCurrent() ? "./bundle.js" : "./main.ts");
+  main.register(pi);
 }

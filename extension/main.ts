@@ -1,0 +1,34 @@
+// Loads the addon, and connects each feature to Pi.
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { loadAddon } from "./addon.ts";
+import { registerCtx } from "./ctx.ts";
+import { registerCurator } from "./curator.ts";
+import { registerDashboard } from "./dashboard.ts";
+import { Link } from "./link.ts";
+import { registerMaxContext } from "./max-context.ts";
+import { registerPcn } from "./pcn.ts";
+import { registerRecall } from "./recall.ts";
+import { registerRemoved } from "./removed.ts";
+import { registerSummariser } from "./summariser.ts";
+import { registerView } from "./view.ts";
+import { registerWithoutAddon } from "./without-addon.ts";
+
+export function register(pi: ExtensionAPI): void {
+  const addon = loadAddon();
+  if ("cure" in addon) {
+    registerWithoutAddon(pi, addon);
+    return;
+  }
+  const link = new Link(pi, addon);
+  registerView(link);
+  registerRecall(link);
+  registerPcn(link);
+  registerSummariser(link);
+  registerMaxContext(link);
+  registerCtx(link);
+  registerRemoved(link);
+  registerCurator(link);
+  registerDashboard(link);
+  // Last, so that every feature still has the engine while it shuts down.
+  pi.on("session_shutdown", () => link.close());
+}
