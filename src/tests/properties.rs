@@ -33,7 +33,7 @@ struct Watcher {
 
 fn records(entries: &[Entry]) -> impl Iterator<Item = Record> {
     let stored = entries.iter().filter(|entry| entry.kind == Kind::Record);
-    stored.map(|entry| serde_json::from_value(entry.data.clone()).unwrap())
+    stored.filter_map(|entry| serde_json::from_value(entry.data.clone()).ok())
 }
 
 fn without_thinking(request: &[Sent]) -> Vec<Sent> {

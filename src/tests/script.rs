@@ -5,9 +5,10 @@ use serde_json::json;
 
 use super::conversation::{Conversation, Tool, bash, edit, read, tool, write};
 use crate::{
-    engine::Outcome,
+    commands::ctx,
+    engine::{Level, Outcome},
     transcript::{Entry, Kind, RECALL_TOOL},
-    view::{Cause, Decision},
+    view::{Cause, Decision, Pin},
 };
 
 pub const CONFIGS: &[&str] = &[
@@ -44,8 +45,14 @@ pub enum Upset {
 #[derive(Clone, Debug)]
 pub enum Event {
     Prompt,
-    Answer { thinks: bool },
-    Step { thinks: bool, uses: Vec<Use>, upset: Upset },
+    Answer {
+        thinks: bool,
+    },
+    Step {
+        thinks: bool,
+        uses: Vec<Use>,
+        upset: Upset,
+    },
     Idle(usize),
     Aborted,
     Aside,
@@ -57,6 +64,9 @@ pub enum Event {
     Disable,
     Enable,
     Restore(usize),
+    Pin(&'static str),
+    Unpin(&'static str),
+    Think(&'static str),
     Withhold(usize),
     Compact(usize),
     Branch(usize),
@@ -94,6 +104,9 @@ pub fn events() -> impl Strategy<Value = Vec<Event>> {
         2 => select(MODELS).prop_map(Event::Switch),
         2 => select(&[None, Some(8000), Some(20_000)][..]).prop_map(Event::Limit),
         2 => (0..999usize).prop_map(Event::Restore),
+        1 => select(PATHS).prop_map(Event::Pin),
+        1 => select(PATHS).prop_map(Event::Unpin),
+        1 => select(&["think 0", "think 1", "think"][..]).prop_map(Event::Think),
         1 => select(CONFIGS).prop_map(Event::Configure),
         1 => (0..999usize).prop_map(Event::Withhold),
         1 => (0..999usize).prop_map(Event::Compact),
@@ -133,6 +146,10 @@ fn aside() -> Entry {
 fn pick(conversation: &Conversation, number: usize, kinds: &[Kind]) -> Option<String> {
     let entries: Vec<_> = conversation.projection().into_iter().filter(|entry| kinds.contains(&entry.kind)).collect();
     Some(entries[number.checked_rem(entries.len())?].id.clone())
+}
+
+fn command(conversation: &mut Conversation, decision: Option<Decision>) {
+    conversation.store(conversation.engine.session.record(Cause::Command, Vec::from_iter(decision)));
 }
 
 /// Plays an event that sends at most one request, as its first act.
@@ -176,8 +193,14 @@ pub fn play(conversation: &mut Conversation, event: &Event) {
         Event::Disable => _ = conversation.pcn("disable"),
         Event::Enable => _ = conversation.pcn("enable"),
         Event::Restore(number) => {
-            let restore = pick(conversation, number, &shaped).map(|target| Decision::Restore { target });
-            conversation.store(conversation.engine.session.record(Cause::Command, Vec::from_iter(restore)));
+            command(conversation, pick(conversation, number, &shaped).map(|target| Decision::Restore { target }));
+        }
+        Event::Pin(path) => command(conversation, Some(Decision::Pin { pin: Pin::Files(path.into()) })),
+        Event::Unpin(path) => command(conversation, Some(Decision::Unpin { pin: Pin::Files(path.into()) })),
+        Event::Think(arguments) => {
+            let reply = ctx::run(&mut conversation.engine, arguments, &|_| None, conversation.now);
+            assert_ne!(reply.level, Level::Error, "{}", reply.text);
+            conversation.store(reply.record);
         }
         Event::Withhold(number) => conversation.altered.extend(pick(conversation, number, &shaped)),
         Event::Compact(number) => {
