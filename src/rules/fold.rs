@@ -5,7 +5,7 @@
 //! A note holds only tool names, paths, outcomes and identifiers: it has the user's role, and a sentence from
 //! a tool's output would gain that authority.
 
-use super::{Finding, Proposal, Reach, Remains, Scope, stub, visible::Visible};
+use super::{Finding, Proposal, Reach, Remains, Scope, curator, stub, visible::Visible};
 use crate::{
     text::{failures::is_failure, plural, rows},
     transcript::{Action, Call, Message, Ref, Step},
@@ -39,12 +39,18 @@ pub fn propose(scope: &Scope, step: &Step, stubs: &[Proposal]) -> Option<Proposa
         return None;
     }
     let (session, message) = (scope.session, &scope.session.transcript.messages[step.message]);
-    let since = step
-        .calls
-        .iter()
-        .map(|call| out_of_use_from(scope, step, call))
-        .fold(scope.unprotected_from(message.step), usize::max);
-    if since > scope.now() || step.messages().any(|index| scope.protects(index)) {
+    let idle = step.calls.iter().map(|call| out_of_use_from(scope, step, call)).max().unwrap_or(0);
+    let mut finding = Finding {
+        rule: Rule::RangePruning,
+        reason: "an old step, folded into a note",
+        remains: Remains::Note,
+        since: idle,
+    };
+    if let Some(rejection) = curator::rejection(scope, step).filter(|rejection| rejection.since < idle) {
+        finding = Finding { remains: Remains::Note, ..rejection };
+    }
+    finding.since = finding.since.max(scope.unprotected_from(message.step));
+    if finding.since > scope.now() || step.messages().any(|index| scope.protects(index)) {
         return None;
     }
     // The planner counts bound thinking, which goes with any sweep before it.
@@ -53,8 +59,6 @@ pub fn propose(scope: &Scope, step: &Step, stubs: &[Proposal]) -> Option<Proposa
         - stubs.iter().map(|stub| stub.saving).sum::<u32>();
     let names = if scope.reach >= Reach::Bare { 0 } else { stub::budget(message.tokens) / 3 };
     let saving = (own + results).checked_sub(CALL_TOKENS * step.calls.len() as u32 + names)?;
-    let finding =
-        Finding { rule: Rule::RangePruning, reason: "an old step, folded into a note", remains: Remains::Note, since };
     Some(Proposal { message: step.message, finding, saving })
 }
 

@@ -20,7 +20,9 @@ impl Scope<'_> {
         if self.reach > Reach::Cold {
             return 0;
         }
-        if super::curator::shields(self, message) {
+        // A model follows a plan or a spec without touching it again.
+        let guides_work = message.is_brief && message.step >= self.session.transcript.finished;
+        if guides_work || super::curator::shields(self, message) {
             return usize::MAX;
         }
         let idle = self.config.background_indexing.min_range_turns as f64;

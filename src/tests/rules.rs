@@ -167,6 +167,21 @@ fn a_file_that_is_being_edited_stays() {
 }
 
 #[test]
+fn a_document_that_the_user_named_stays_until_the_work_is_finished() {
+    let mut conversation = Conversation::new("");
+    conversation
+        .prompt("Carry out @docs/plan.md.")
+        .call(read("docs/plan.md", &prose("the plan", 80)))
+        .call(read("docs/other.md", &prose("the rest", 80)));
+    let text = conversation.idle(60).sweep().text();
+    assert!(
+        text.contains("Paragraph 40 says something plain about the plan")
+            && !text.contains("40 says something plain about the rest")
+    );
+    assert!(!conversation.answer("Done.").prompt("Thanks.").sweep().text().contains("Paragraph 40"));
+}
+
+#[test]
 fn the_latest_steps_stay_whatever_the_config() {
     let mut conversation = Conversation::new("backgroundIndexing: {minRangeTurns: 0}");
     conversation.prompt("Go.").call(bash("./report", &prose("sales", 80)));

@@ -104,8 +104,9 @@ fn is_identifier(word: &[u8]) -> bool {
             _ => {}
         }
     }
+    let is_measure = word[0].is_ascii_digit() && switches == 1 && joints == 0;
     // Long hashes and base64 cost many tokens and tell a reader nothing.
-    (joints > 0 || hyphens > 1 || switches > 0) && (switches < 5 || word.len() <= 12)
+    (joints > 0 || hyphens > 1 || switches > 0) && !is_measure && (switches < 5 || word.len() <= 12)
 }
 
 #[cfg(test)]

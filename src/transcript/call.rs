@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     EntryCall, FileId, Files, Operation, Ref,
-    gist::{gist, plain},
+    gist::{first_words, gist},
     shell,
 };
 use crate::text::{one_line, tokens};
@@ -75,7 +75,7 @@ impl Call {
                 one_line(&files.all[ids[0]].path, 160).replace(['[', ']'], "_")
             }
             Action::Shell { .. } => gist(subject.unwrap_or_default()),
-            _ => plain(subject.unwrap_or_default()).trim_matches('…').to_owned(),
+            _ => first_words(subject.unwrap_or_default()),
         };
         let json = format!("{}{}", call.name, call.arguments);
         Self {

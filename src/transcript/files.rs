@@ -42,6 +42,9 @@ impl Files {
 
     /// `path` as a `File` would hold it.
     pub fn normalise(&self, path: &str) -> String {
+        if path.contains("://") {
+            return path.to_owned();
+        }
         // Pi's tools drop the `@` that marks a file in a prompt.
         let full = resolve(path.strip_prefix('@').unwrap_or(path), &self.cwd, &self.home);
         match full.split_at_checked(self.cwd.len()) {

@@ -46,6 +46,8 @@ pub struct Message {
     pub refetched_after: Option<usize>,
     /// How often the same call gave this result before.
     pub earlier_copies: usize,
+    /// It shows a document that the user named in the prompt.
+    pub is_brief: bool,
     names: OnceCell<Vec<names::Name>>,
     success_noise: OnceCell<bool>,
 }
@@ -86,6 +88,7 @@ impl Message {
             covered_at: None,
             refetched_after: None,
             earlier_copies: 0,
+            is_brief: false,
             names: OnceCell::new(),
             success_noise: OnceCell::new(),
         }

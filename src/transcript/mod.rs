@@ -22,6 +22,9 @@ pub use reuse::MOST_COPIES;
 
 use crate::{route::Route, text::tokens};
 
+/// A brief is looked for in this many of the latest prompts.
+const MOST_PROMPTS: usize = 8;
+
 /// One model call: an assistant message with its tool results.
 #[derive(Debug)]
 pub struct Step {
@@ -29,8 +32,6 @@ pub struct Step {
     pub calls: Vec<Call>,
     /// The model that wrote it.
     pub route: Arc<Route>,
-    /// Its thinking, narration, calls and results, as Anthropic counts places in a request.
-    pub blocks: usize,
 }
 
 impl Step {
@@ -56,6 +57,8 @@ pub struct Transcript {
     pub compaction: Option<usize>,
     /// The steps before this one are finished work: the model answered, and the user went on.
     pub finished: usize,
+    /// The prompts since then.
+    open_prompts: Vec<usize>,
     results: Vec<usize>,
     others: Vec<usize>,
     by_id: AHashMap<String, usize>,
@@ -74,8 +77,6 @@ impl Transcript {
         let sent = !(entry.kind == Kind::Assistant && entry.failed);
         let calls = entry.calls.iter().filter(|_| sent).map(|call| Call::new(call, &mut self.files, step));
         let calls: Vec<Call> = calls.collect();
-        let blocks =
-            usize::from(entry.thinking.is_some()) + usize::from(!entry.text.is_empty()) + 2 * calls.len().min(1);
         let (target, parts) = (std::mem::take(&mut entry.target), std::mem::take(&mut entry.parts));
         let mut message = Message::new(entry, step);
         message.tokens += calls.iter().map(|call| call.tokens).sum::<u32>();
@@ -90,7 +91,7 @@ impl Transcript {
                 None
             }
             Kind::Assistant => {
-                self.steps.push(Step { message: index, calls, route: Arc::clone(author), blocks });
+                self.steps.push(Step { message: index, calls, route: Arc::clone(author) });
                 Some(Ref::Step(step))
             }
             Kind::Result => {
@@ -106,11 +107,27 @@ impl Transcript {
         let kind = message.kind;
         self.messages.push(message);
         match kind {
-            Kind::User if self.steps.last().is_some_and(|last| last.calls.is_empty()) => self.finished = step,
+            Kind::User => self.note_prompt(index),
             Kind::Result => self.answer(index, &target),
             Kind::Compaction => self.compact(index, &target),
             _ => {}
         }
+    }
+
+    fn note_prompt(&mut self, index: usize) {
+        if self.steps.last().is_some_and(|last| last.calls.is_empty()) && self.finished < self.steps.len() {
+            self.finished = self.steps.len();
+            self.open_prompts.clear();
+        }
+        self.open_prompts.push(index);
+    }
+
+    /// Whether a call shows a document that the user named for the work in hand, such as a plan or a spec.
+    fn shows_brief(&self, call: &Call) -> bool {
+        let prompts = self.open_prompts.iter().rev().take(MOST_PROMPTS).map(|&index| &self.messages[index]);
+        let names = call.files.iter().filter_map(|&file| self.files.all[file].path.rsplit('/').next());
+        let mut documents = names.filter(|name| [".md", ".mdx", ".rst"].iter().any(|ending| name.ends_with(ending)));
+        call.shows_files() && documents.any(|name| prompts.clone().any(|prompt| prompt.text.contains(name)))
     }
 
     fn update_system(&mut self, parts: Vec<SystemPart>) {
@@ -130,6 +147,7 @@ impl Transcript {
         let message = &mut self.messages[index];
         message.step = self.steps.len() - 1;
         message.call = Some(call);
+        self.messages[index].is_brief = self.call_of(&self.messages[index]).is_some_and(|call| self.shows_brief(call));
         self.note_reuse(index);
     }
 

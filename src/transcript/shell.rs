@@ -94,7 +94,7 @@ impl<'a> Shown<'a> {
 
     fn add_reader(&mut self, stage: &Stage, program: &str, arguments: &[&'a str], is_handed_files: bool) {
         let in_place = |word: &&str| word.starts_with("-i") || word.starts_with("--in-place") || *word == "-pi";
-        if stage.writes_file || (lists("sed gsed perl", program) && arguments.iter().any(in_place)) {
+        if stage.target.is_some() || (lists("sed gsed perl", program) && arguments.iter().any(in_place)) {
             return;
         }
         // Their first operand is a script or a pattern.

@@ -8,8 +8,8 @@ pub struct Stage<'a> {
     /// Without the quotes around them. A `<` is a word of its own.
     pub words: Vec<&'a str>,
     pub is_piped_to: bool,
-    /// Its output goes to a file, and so not to the model.
-    pub writes_file: bool,
+    /// The file that its output goes to, and so not to the model.
+    pub target: Option<&'a str>,
     /// The lines of its here-document.
     pub document: &'a str,
 }
@@ -39,7 +39,7 @@ pub fn stages(command: &str) -> Vec<Stage<'_>> {
             [b'>', ..] | [b'1' | b'2' | b'&', b'>', ..] => {
                 let (target, after) = word(rest[1..].trim_start_matches(['>', '&', ' ']));
                 let is_screen = ["1", "2", "/dev/stdout", "/dev/stderr"].contains(&target);
-                stage.writes_file |= !rest.starts_with('2') && !is_screen;
+                stage.target = stage.target.or((!rest.starts_with('2') && !is_screen).then_some(target));
                 after
             }
             [first, others @ ..] if b"|&;\n()`".contains(first) => {
@@ -50,6 +50,7 @@ pub fn stages(command: &str) -> Vec<Stage<'_>> {
                 if let Some((owner, end)) = awaited.take_if(|_| *first == b'\n') {
                     let lines = after.split_inclusive('\n').take_while(|line| line.trim() != end);
                     (done[owner].document, after) = after.split_at(lines.map(str::len).sum());
+                    after = after.split_once('\n').map_or("", |(_end, after)| after);
                 }
                 after
             }

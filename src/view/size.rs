@@ -17,8 +17,6 @@ pub struct Size {
     pub raw: u32,
     /// What Pi's summariser would be sent without this package.
     pub raw_summary: u32,
-    /// Places as Anthropic counts them when it looks back for a cached prefix.
-    pub blocks: u32,
 }
 
 impl std::ops::Add for Size {
@@ -29,7 +27,6 @@ impl std::ops::Add for Size {
             view: self.view.saturating_add(other.view),
             raw: self.raw.saturating_add(other.raw),
             raw_summary: self.raw_summary.saturating_add(other.raw_summary),
-            blocks: self.blocks + other.blocks,
         }
     }
 }
@@ -47,19 +44,17 @@ impl View {
         if !transcript.is_live(index) {
             return Size::default();
         }
-        let own_blocks =
-            transcript.step_of(message).map_or(u32::from(message.kind != Kind::Result), |step| step.blocks as u32);
-        let (view, blocks) = match self.shown(transcript, route, index) {
-            Shown::Absent => (0, 0),
-            Shown::Folded(fold) if self.follows_fold(transcript, message.step) => (fold.tokens, 0),
-            Shown::Folded(fold) => (fold.tokens + tokens::estimate(NOTE_HEAD) + tokens::FRAME, 1),
+        let view = match self.shown(transcript, route, index) {
+            Shown::Absent => 0,
+            Shown::Folded(fold) if self.follows_fold(transcript, message.step) => fold.tokens,
+            Shown::Folded(fold) => fold.tokens + tokens::estimate(NOTE_HEAD) + tokens::FRAME,
             Shown::Replaced(applied) => {
                 let images = if applied.removal.form == Form::Cut { message.images } else { 0 };
-                (applied.tokens + tokens::FRAME + images * tokens::IMAGE, 0)
+                applied.tokens + tokens::FRAME + images * tokens::IMAGE
             }
             Shown::Whole => {
                 let appended = self.shapes[index].appended.as_deref().map_or(0, tokens::estimate);
-                (message.tokens + appended + self.thinking_tokens(transcript, route, index), own_blocks)
+                message.tokens + appended + self.thinking_tokens(transcript, route, index)
             }
         };
         let text_tokens = message.tokens.saturating_sub(message.images * tokens::IMAGE);
@@ -68,7 +63,7 @@ impl View {
             Kind::Result => (u64::from(text_tokens) * SUMMARISED_RESULT_BYTES / bytes) as u32,
             _ => text_tokens,
         };
-        Size { view, raw: message.tokens + replayed_thinking(transcript, route, index), raw_summary, blocks }
+        Size { view, raw: message.tokens + replayed_thinking(transcript, route, index), raw_summary }
     }
 
     /// Brings the running totals up to date.
