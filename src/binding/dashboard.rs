@@ -1,1 +1,39 @@
-//! Not built yet.
+//! The dashboard, analytics and `/context-map`.
+
+use napi::{Env, Result, Unknown};
+use napi_derive::napi;
+
+use super::ContextEngine;
+use crate::{commands::context_map, dashboard, map};
+
+#[napi]
+impl ContextEngine {
+    /// Records what is new and updates open tabs. Returns whether this session is being served.
+    #[napi(catch_unwind)]
+    pub fn observe(&self, interactive: bool, now: f64) -> bool {
+        dashboard::observe(&self.engine, interactive, now)
+    }
+
+    /// Lets the map name the instruction files.
+    #[napi(catch_unwind)]
+    pub fn note_system_prompt(&self, system_prompt: String) {
+        self.engine.lock().observer.instructions = map::instruction_files(&system_prompt);
+    }
+
+    /// Writes the last rows of a session that is ending, and gives the last notices.
+    #[napi(catch_unwind)]
+    pub fn leave(&self, now: f64) -> Vec<String> {
+        dashboard::leave(&mut self.engine.lock(), now)
+    }
+
+    #[napi(catch_unwind, ts_return_type = "wire.Reply")]
+    pub fn context_map<'e>(&self, env: &'e Env, args: String, serves: bool, now: f64) -> Result<Unknown<'e>> {
+        env.to_js_value(&context_map::run(&self.engine, &args, serves, now))
+    }
+
+    /// The file to open in a browser, the first time that there is one.
+    #[napi(catch_unwind)]
+    pub fn doorway(&self) -> Option<String> {
+        context_map::doorway(&self.engine.lock())
+    }
+}

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use super::table;
 use crate::{
+    dashboard,
     engine::Engine,
-    text::{compact, plural},
+    ledger::Bill,
+    text::{compact, dollars, plural},
     transcript::RECALL_TOOL,
 };
 
@@ -18,7 +20,6 @@ pub fn report(engine: &Engine) -> String {
         compact(session.view_tokens()),
         compact(session.raw_tokens())
     );
-    let dashboard_on = engine.settings.config.dashboard.enabled && !engine.settings.dashboard_disabled;
     table(&[
         ("Pruning", mode(engine)),
         (
@@ -26,8 +27,9 @@ pub fn report(engine: &Engine) -> String {
             format!("{sizes}; {}, {}", plural(session.transcript.steps.len(), "step"), plural(sweeps, "sweep")),
         ),
         ("Removed", removed(engine)),
+        ("Saving", saving(engine)),
         ("Limit", engine.limit.tokens.map_or("none".into(), compact)),
-        ("Dashboard", if dashboard_on { "on" } else { "off" }.into()),
+        ("Dashboard", dashboard::state(engine)),
         ("Config", config(engine)),
     ])
 }
@@ -51,6 +53,22 @@ pub fn config(engine: &Engine) -> String {
         Some(problem) => problem.clone(),
         None if engine.settings.has_file() => path.display().to_string(),
         None => format!("defaults (there is no {})", path.display()),
+    }
+}
+
+/// The saving so far, as a sentence.
+pub fn saving(engine: &Engine) -> String {
+    let bill = Bill::of(engine);
+    if bill.bare > 0.0 {
+        let (saved, share) = (bill.saved(), 100.0 * bill.saved() / bill.bare);
+        let (cost, bare) = (dollars(bill.cost), dollars(bill.bare));
+        // Rounding first, and adding zero, keeps a tiny loss from reading "-0%".
+        format!("about {} ({}%): {cost} spent, against {bare} without pruning", dollars(saved), share.round() + 0.0)
+    } else if bill.sent > 0 {
+        let [sent, bare] = [bill.sent, bill.bare_sent].map(|tokens| compact(tokens.try_into().unwrap_or(u32::MAX)));
+        format!("unknown, as the model has no prices; {sent} tokens sent, against about {bare} without pruning")
+    } else {
+        "nothing has been sent yet".into()
     }
 }
 

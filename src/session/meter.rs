@@ -1,10 +1,13 @@
 //! What each model call was sent and what the provider counted for it.
 
-use std::sync::Arc;
+use std::{cell::RefCell, sync::Arc};
 
+use super::{HINT_SECTION, Session};
 use crate::{
+    ledger::Ledger,
     route::Route,
-    transcript::Usage,
+    store::Recorded,
+    transcript::{RECALL_TOOL, Usage},
     view::{Cause, Size},
 };
 
@@ -32,6 +35,8 @@ pub struct ModelCall {
 #[derive(Clone, Debug)]
 pub struct Spending {
     pub kind: String,
+    /// Milliseconds since the epoch.
+    pub at: f64,
     pub usage: Usage,
     /// How many steps came before it.
     pub step: usize,
@@ -45,6 +50,9 @@ pub struct Meter {
     /// What has happened since the last reply.
     pub rewritten: Option<Cause>,
     pub compacted: bool,
+    /// Worked out from the calls when somebody asks, so that a hook does not pay for it.
+    pub ledger: RefCell<Ledger>,
+    pub recorded: Recorded,
 }
 
 impl Meter {
@@ -81,6 +89,15 @@ impl Meter {
         if kind == "cache_warm" {
             self.cache_touched_at = Some(at);
         }
-        self.spending.push(Spending { kind: kind.to_owned(), usage, step: self.calls.len() });
+        self.spending.push(Spending { kind: kind.to_owned(), at, usage, step: self.calls.len() });
+    }
+}
+
+impl Session {
+    /// Estimated tokens of our hint and recall tool in the request for a step.
+    pub fn overhead(&self, step: usize) -> u32 {
+        let loaded = self.watched_from.is_some_and(|from| from < self.transcript.steps[step].message);
+        let ours = |(is_tool, name): &(bool, String)| name == if *is_tool { RECALL_TOOL } else { HINT_SECTION };
+        self.transcript.system.iter().filter(|(part, _)| loaded && ours(part)).map(|(_, tokens)| tokens).sum()
     }
 }

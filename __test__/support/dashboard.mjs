@@ -1,0 +1,58 @@
+// A dashboard of a test's own, and a real browser to look at it with.
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "playwright-core";
+import { createPi } from "./pi.mjs";
+
+/** A server on a free port, which holds it until it is closed. */
+export async function takePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return { port: server.address().port, release: () => once(server.close(), "close") };
+}
+
+/** A Pi, not yet started, whose dashboard is set to a port that was free. */
+export async function createServingPi(test, { config = "", ...options } = {}) {
+  const { port, release } = await takePort();
+  await release();
+  return Object.assign(await createPi(test, { config: `dashboard:\n  port: ${port}\n${config}`, ...options }), {
+    port,
+  });
+}
+
+export const linkIn = (text) => new URL(/http:\/\/\S+\?token=\w+/.exec(text)[0]);
+
+/** Runs /context-map and gives the link that it prints. */
+export const serve = async (pi) => linkIn(await pi.command("/context-map"));
+
+export const reportPath = (pi) => join(pi.home, ".pi", "context-map", "report.html");
+
+/** The data that a page starts from. */
+export const dataIn = (html) => JSON.parse(/id="start">(.*?)<\/script>/s.exec(html)[1]);
+
+/** Runs /context-map and gives the data in its report. */
+export async function report(pi) {
+  await pi.command("/context-map");
+  return dataIn(readFileSync(reportPath(pi), "utf8"));
+}
+
+/** The first truthy value of `condition`. */
+export async function until(condition) {
+  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(25)) {
+    const value = await condition();
+    if (value) return value;
+  }
+  throw new Error(`Never happened: ${condition}`);
+}
+
+export function launchBrowser() {
+  const executablePath = process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, "chromium"))
+    .find(existsSync);
+  if (!executablePath) throw new Error("The browser tests need `chromium` on PATH.");
+  const args = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
+  return chromium.launch({ executablePath, args });
+}

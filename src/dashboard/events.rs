@@ -1,0 +1,106 @@
+//! The event log. It is read off the session, so it is the same after a resume.
+
+use serde::Serialize;
+
+use crate::{
+    ledger::Ledger,
+    removed::Item,
+    session::{MissCause, Session},
+    text::{compact, dollars, one_line, plural},
+    transcript,
+    view::Cause,
+};
+
+const MOST_EVENTS: usize = 100;
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Kind {
+    Prompt,
+    Step,
+    Recall,
+    Sweep,
+    Compaction,
+    Miss,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Event {
+    at: f64,
+    kind: Kind,
+    text: String,
+}
+
+/// What happened to the context before a step's request. The miss that a sweep or compaction brings is part of it.
+pub fn marks(session: &Session, step: usize) -> impl Iterator<Item = Kind> {
+    let call = &session.meter.calls[step];
+    let swept = call.rewritten.is_some_and(|cause| cause != Cause::Neighbour);
+    let marks =
+        [(call.after_compaction, Kind::Compaction), (swept, Kind::Sweep), (miss(session, step).is_some(), Kind::Miss)];
+    marks.into_iter().filter_map(|(happened, kind)| happened.then_some(kind))
+}
+
+/// The latest first. `removed` is in the order of time.
+pub fn latest(session: &Session, ledger: &Ledger, removed: &[Item]) -> Vec<Event> {
+    let Session { transcript, meter, .. } = session;
+    let mut events = Vec::new();
+    if let Some(cause) = meter.rewritten {
+        events.extend(sweep(session, meter.calls.len(), cause, removed));
+    }
+    for message in transcript.messages.iter().rev() {
+        let event = |kind, text| Event { at: message.at, kind, text };
+        if events.len() >= MOST_EVENTS {
+            break;
+        } else if message.kind == transcript::Kind::User {
+            events.push(event(Kind::Prompt, format!("Prompt of {} tokens", compact(meter.calibrated(message.tokens)))));
+        } else if message.kind == transcript::Kind::Compaction {
+            let text = format!("Compacted into a summary of {} tokens", compact(meter.calibrated(message.tokens)));
+            events.push(event(Kind::Compaction, text));
+        } else if transcript.step_of(message).is_some() {
+            let step = message.step;
+            let kind = if ledger.lines[step].recalls > 0 { Kind::Recall } else { Kind::Step };
+            events.push(event(kind, format!("Step {}: {}", step + 1, one_line(&transcript.describe(message), 100))));
+            events.extend(miss(session, step).map(|text| event(Kind::Miss, text)));
+            events.extend(meter.calls[step].rewritten.and_then(|cause| sweep(session, step, cause, removed)));
+        }
+    }
+    events
+}
+
+/// The change that was made to the view before a step.
+fn sweep(session: &Session, step: usize, cause: Cause, removed: &[Item]) -> Option<Event> {
+    let calls = &session.meter.calls;
+    let why = match cause {
+        Cause::Rent => "it pays",
+        Cause::ColdCache => "the cache was cold",
+        Cause::Limit => "the limit was near",
+        Cause::Command => "you asked",
+        Cause::Arrival | Cause::Neighbour => return None,
+    };
+    let until =
+        |step: usize| calls.get(step).map_or(removed.len(), |call| removed.partition_point(|item| item.at <= call.at));
+    let made = removed.get(step.checked_sub(1).map_or(0, until)..until(step)).unwrap_or_default();
+    let at = made.last().map(|item| item.at).or(calls.get(step).or(calls.last()).map(|call| call.at))?;
+    let mut text = match made.iter().filter(|item| item.rule.is_some()).count() {
+        0 => format!("Changed what is sent, because {why}"),
+        count => format!("Swept {}, because {why}", plural(count, "item")),
+    };
+    if let Some(miss) =
+        session.meter.miss(step).filter(|miss| miss.cause == MissCause::Ours(cause) && miss.dollars > 0.0)
+    {
+        text += &format!(". The rewrite cost {}", dollars(miss.dollars));
+    }
+    Some(Event { at, kind: Kind::Sweep, text })
+}
+
+fn miss(session: &Session, step: usize) -> Option<String> {
+    let miss = session.meter.miss(step)?;
+    let why = match miss.cause {
+        MissCause::ModelSwitch => "the model changed",
+        MissCause::Expiry => "the cache had expired",
+        MissCause::Ours(Cause::Neighbour) => "another extension changed a message",
+        MissCause::Other => "cause unknown",
+        MissCause::Ours(_) | MissCause::Compaction => return None,
+    };
+    Some(format!("Cache miss on {} tokens: {why}", compact(miss.tokens)))
+}

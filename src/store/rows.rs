@@ -1,0 +1,118 @@
+//! What a session has to add to the database. Rows hold sizes, labels and reasons, never a conversation's text.
+
+use rusqlite::types::Value;
+
+use crate::{engine::Engine, transcript::Usage};
+
+/// The values of one row, in the order of its table's columns.
+#[derive(Debug)]
+pub enum Row {
+    Call([Value; 15]),
+    Removal([Value; 7]),
+}
+
+/// How much of the branch has been handed to the store.
+#[derive(Debug, Default)]
+pub struct Recorded {
+    steps: usize,
+    spending: usize,
+    /// For each message, when the removal that was recorded for it was decided.
+    removals: Vec<f64>,
+}
+
+#[derive(Default)]
+struct Call<'a> {
+    /// The step's entry. For other spending, that of the step before.
+    entry: &'a str,
+    at: f64,
+    kind: &'a str,
+    model: &'a str,
+    usage: Usage,
+    bare_cost: f64,
+    view: u32,
+    raw: u32,
+    sweep: Option<String>,
+    recalls: usize,
+}
+
+fn text(text: &str) -> Value {
+    text.to_owned().into()
+}
+
+impl Call<'_> {
+    fn row(self, session: &str) -> Row {
+        let Usage { input, output, cache_read, cache_write, cost } = self.usage;
+        Row::Call([
+            text(self.entry),
+            (self.at as i64).into(),
+            text(self.kind),
+            text(session),
+            text(self.model),
+            input.into(),
+            output.into(),
+            cache_read.into(),
+            cache_write.into(),
+            cost.into(),
+            self.bare_cost.into(),
+            self.view.into(),
+            self.raw.into(),
+            self.sweep.into(),
+            (self.recalls as i64).into(),
+        ])
+    }
+}
+
+/// The rows that are new since the last time. When `closing`, a step that never got its results counts too.
+pub fn take(engine: &mut Engine, closing: bool) -> Vec<Row> {
+    let mut recorded = std::mem::take(&mut engine.session.meter.recorded);
+    let mut rows = calls(engine, &mut recorded, closing);
+    let (session, transcript) = (&engine.session, &engine.session.transcript);
+    recorded.removals.resize(transcript.messages.len(), f64::NAN);
+    for ((message, shape), known) in transcript.messages.iter().zip(&session.view.shapes).zip(&mut recorded.removals) {
+        let Some((applied, reference)) = shape.applied.as_ref().zip(message.reference) else { continue };
+        if std::mem::replace(known, applied.at) != applied.at {
+            rows.push(Row::Removal([
+                text(&message.id),
+                (applied.at as i64).into(),
+                text(&engine.place.session_id),
+                reference.to_string().into(),
+                text(applied.removal.rule.name()),
+                text(&applied.removal.reason),
+                session.meter.calibrated(message.tokens.saturating_sub(applied.tokens)).into(),
+            ]));
+        }
+    }
+    engine.session.meter.recorded = recorded;
+    rows
+}
+
+fn calls(engine: &Engine, recorded: &mut Recorded, closing: bool) -> Vec<Row> {
+    let (ledger, meter, transcript) = (engine.ledger(), &engine.session.meter, &engine.session.transcript);
+    let entry = |step: usize| transcript.messages[transcript.steps[step].message].id.as_str();
+    let end = if closing { ledger.lines.len() } else { ledger.settled };
+    let steps = (std::mem::replace(&mut recorded.steps, end)..end).map(|step| {
+        let (call, line) = (&meter.calls[step], &ledger.lines[step]);
+        Call {
+            entry: entry(step),
+            at: call.at,
+            kind: "step",
+            model: &call.route.model.id,
+            usage: call.usage,
+            bare_cost: line.bare_cost,
+            view: line.sent,
+            raw: (f64::from(call.size.raw) * call.scale) as u32,
+            sweep: call.rewritten.and_then(|cause| Some(serde_json::to_value(cause).ok()?.as_str()?.to_owned())),
+            recalls: line.recalls,
+        }
+    });
+    let spending = meter.spending[std::mem::replace(&mut recorded.spending, meter.spending.len())..].iter();
+    let spending = spending.map(|spent| Call {
+        entry: spent.step.checked_sub(1).map_or("", entry),
+        at: spent.at,
+        kind: &spent.kind,
+        usage: spent.usage,
+        bare_cost: ledger.bare_cost_of(spent),
+        ..Call::default()
+    });
+    steps.chain(spending).map(|call| call.row(&engine.place.session_id)).collect()
+}
