@@ -35,6 +35,15 @@ export declare class ContextEngine {
   curatorAnswered(outcome: import('./extension/curator-wire.ts').Outcome, now: number): wire.DecisionRecord | null
   /** The units that the curator has had removed at or after this time. */
   curatedSince(since: number): import('./extension/curator-wire.ts').Notice[]
+  /** Records what is new and updates open tabs. Returns whether this session is being served. */
+  observe(interactive: boolean, now: number): boolean
+  /** Lets the map name the instruction files. */
+  noteSystemPrompt(systemPrompt: string): void
+  /** Writes the last rows of a session that is ending, and gives the last notices. */
+  leave(now: number): Array<string>
+  contextMap(args: string, serves: boolean, now: number): wire.Reply
+  /** The file to open in a browser, the first time that there is one. */
+  doorway(): string | null
   removed(args: string, fetch: wire.Fetch, now: number): wire.Reply
   removedListing(selection: import('./extension/removed-wire.ts').Selection, now: number): import('./extension/removed-wire.ts').Listing
   removedContents(ref: string, fetch: wire.Fetch): import('./extension/removed-wire.ts').Contents

@@ -75,14 +75,15 @@ fn sweep(session: &Session, step: usize, cause: Cause, removed: &[Item]) -> Opti
         Cause::ColdCache => "the cache was cold",
         Cause::Limit => "the limit was near",
         Cause::Command => "you asked",
-        Cause::Arrival | Cause::Neighbour => return None,
+        Cause::Arrival | Cause::Neighbour | Cause::Curator => return None,
     };
     let until =
         |step: usize| calls.get(step).map_or(removed.len(), |call| removed.partition_point(|item| item.at <= call.at));
     let made = removed.get(step.checked_sub(1).map_or(0, until)..until(step)).unwrap_or_default();
     let at = made.last().map(|item| item.at).or(calls.get(step).or(calls.last()).map(|call| call.at))?;
     let mut text = match made.iter().filter(|item| item.rule.is_some()).count() {
-        0 => format!("Changed what is sent, because {why}"),
+        0 if cause == Cause::Command => format!("Changed what is sent, because {why}"),
+        0 => format!("Swept, because {why}"),
         count => format!("Swept {}, because {why}", plural(count, "item")),
     };
     if let Some(miss) =

@@ -4,6 +4,7 @@
 //! only ever about that difference.
 
 mod bill;
+mod cache;
 
 use std::cell::Ref;
 
@@ -12,9 +13,9 @@ pub use bill::{Bill, Part};
 use crate::{
     engine::Engine,
     route::Prices,
-    session::{MissCause, Session, Spending},
+    session::{Session, Spending},
     transcript::{Action, Call},
-    view::{Cause, Form},
+    view::Form,
 };
 
 /// One step. Money is in US dollars, and tokens are the provider's.
@@ -97,7 +98,8 @@ fn line(session: &Session, step: usize, before: Bare, reserve: u32) -> Line {
     let most = if window > 0 { f64::from(window.saturating_sub(reserve)).max(sent) } else { f64::INFINITY };
     let bare_size = history.min(most);
 
-    let (hit_share, rewrite_cost) = cache_without_us(session, step);
+    let cache::Outlook { hit_share, refresh_cost, rewrite_cost } =
+        cache::without_us(session, step, before.cached.min(most));
     let cached = before.cached.min(history) * hit_share;
     let bare_read = if step == 0 {
         f64::from(call.usage.cache_read).min(bare_size)
@@ -118,7 +120,7 @@ fn line(session: &Session, step: usize, before: Bare, reserve: u32) -> Line {
         bare_size: bare_size as u32,
         is_detour,
         recalls,
-        bare_cost: (call.usage.cost + difference).max(0.0),
+        bare_cost: (call.usage.cost + difference + refresh_cost).max(0.0),
         rewrite_cost,
         recall_cost: scaled(detours) * rent,
         overhead_cost: overhead * rent,
@@ -128,25 +130,7 @@ fn line(session: &Session, step: usize, before: Bare, reserve: u32) -> Line {
         return line;
     }
     let recall_cost = call.usage.cost - rewrite_cost - line.overhead_cost;
-    Line { bare_cost: 0.0, recall_cost, after: Bare { cached, detours: detours_after }, ..line }
-}
-
-/// The share of the last request that the cache would have served had we changed nothing, and what it cost that
-/// it did not. A miss that is not ours would have hit bare Pi as well.
-fn cache_without_us(session: &Session, step: usize) -> (f64, f64) {
-    let meter = &session.meter;
-    let Some(before) = meter.calls[..step].last() else { return (0.0, 0.0) };
-    let call = &meter.calls[step];
-    let is_ours = |cause: Cause| cause != Cause::Neighbour;
-    let caches = [before, call].iter().any(|call| call.usage.cache_read + call.usage.cache_write > 0);
-    match meter.miss(step).map(|miss| (miss.cause, miss.dollars)) {
-        Some((MissCause::Ours(cause), dollars)) if is_ours(cause) => (1.0, dollars),
-        None if caches && call.rewritten.is_some_and(is_ours) => (1.0, 0.0),
-        _ => {
-            let repeated = before.usage.prompt().min(call.usage.prompt()).max(1);
-            ((f64::from(call.usage.cache_read) / f64::from(repeated)).min(1.0), 0.0)
-        }
-    }
+    Line { bare_cost: refresh_cost, recall_cost, after: Bare { cached, detours: detours_after }, ..line }
 }
 
 /// How many calls of a step fetch what we had removed, and the estimated tokens that they add to the history.

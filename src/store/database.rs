@@ -86,11 +86,7 @@ impl Database {
             transaction.pragma_update(None, "user_version", FORMAT)?;
         }
         transaction.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?)", [&batch.session, &batch.project])?;
-        for row in &batch.rows {
-            let (table, values) = match row {
-                Row::Call(values) => ("calls", &values[..]),
-                Row::Removal(values) => ("removals", &values[..]),
-            };
+        for Row { table, values } in &batch.rows {
             let insert = format!("INSERT OR IGNORE INTO {table} VALUES ({})", vec!["?"; values.len()].join(","));
             transaction.prepare_cached(&insert)?.execute(params_from_iter(values))?;
         }

@@ -4,11 +4,11 @@ use rusqlite::types::Value;
 
 use crate::{engine::Engine, transcript::Usage};
 
-/// The values of one row, in the order of its table's columns.
 #[derive(Debug)]
-pub enum Row {
-    Call([Value; 15]),
-    Removal([Value; 7]),
+pub struct Row {
+    pub table: &'static str,
+    /// In the order of the table's columns.
+    pub values: Vec<Value>,
 }
 
 /// How much of the branch has been handed to the store.
@@ -42,7 +42,7 @@ fn text(text: &str) -> Value {
 impl Call<'_> {
     fn row(self, session: &str) -> Row {
         let Usage { input, output, cache_read, cache_write, cost } = self.usage;
-        Row::Call([
+        let values = vec![
             text(self.entry),
             (self.at as i64).into(),
             text(self.kind),
@@ -58,7 +58,8 @@ impl Call<'_> {
             self.raw.into(),
             self.sweep.into(),
             (self.recalls as i64).into(),
-        ])
+        ];
+        Row { table: "calls", values }
     }
 }
 
@@ -71,7 +72,7 @@ pub fn take(engine: &mut Engine, closing: bool) -> Vec<Row> {
     for ((message, shape), known) in transcript.messages.iter().zip(&session.view.shapes).zip(&mut recorded.removals) {
         let Some((applied, reference)) = shape.applied.as_ref().zip(message.reference) else { continue };
         if std::mem::replace(known, applied.at) != applied.at {
-            rows.push(Row::Removal([
+            let values = vec![
                 text(&message.id),
                 (applied.at as i64).into(),
                 text(&engine.place.session_id),
@@ -79,7 +80,8 @@ pub fn take(engine: &mut Engine, closing: bool) -> Vec<Row> {
                 text(applied.removal.rule.name()),
                 text(&applied.removal.reason),
                 session.meter.calibrated(message.tokens.saturating_sub(applied.tokens)).into(),
-            ]));
+            ];
+            rows.push(Row { table: "removals", values });
         }
     }
     engine.session.meter.recorded = recorded;

@@ -45,7 +45,7 @@ function drawChart() {
   /** @param {"sent" | "bare"} field */
   const trace = (field) => points.map((point, step) => `${xs[step]} ${yOf(point[field]).toFixed(1)}`);
   const [sent, bare] = [trace("sent"), trace("bare")];
-  const numbered = ticks(points.length, Math.max(2, width / 90)).filter((step) => step && step <= points.length);
+  const numbered = ticks(points.length, Math.max(4, width / 90)).filter((step) => step && step <= points.length);
   /** @type {(className: string, d: string) => SVGElement} */
   const path = (className, d) => svg("path", { class: className, d });
   chart.replaceChildren(

@@ -10,9 +10,9 @@ export const compact = (count) => COMPACT.format(count).replace("K", "k");
 /** @param {number} count */
 export const exact = (count) => count.toLocaleString("en");
 
-/** @param {number} amount */
-export function dollars(amount) {
-  const digits = amount && Math.abs(amount) < 0.1 ? 3 : 2;
+/** With the digits that `smallest` needs, so that a column lines up. @type {(amount: number, smallest?: number) => string} */
+export function dollars(amount, smallest = amount) {
+  const digits = smallest && Math.abs(smallest) < 0.1 ? 3 : 2;
   return `${amount < 0 ? "−" : ""}$${Math.abs(amount).toFixed(digits)}`;
 }
 

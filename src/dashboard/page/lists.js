@@ -28,7 +28,7 @@ function drawFiles() {
       : el(
           "li",
           "row",
-          el("span", "path", file.path),
+          el("span", "path", ...file.path.split(/(?<=\/)/).flatMap((part) => [part, el("wbr")])),
           file.keptOut > 0 && el("span", "quiet optional", `${compact(file.keptOut)} kept out`),
           el("span", "quiet operation", file.operation),
           el("span", `badge ${file.status}`, file.status),
@@ -48,7 +48,7 @@ function drawRemoved({ ref, label: what, tokens, rule, reason, preview, stub }) 
     el("span", "ref", ref),
     label(what),
     label(reason, "quiet optional"),
-    rule && el("span", "badge", rule),
+    el("span", "badge", rule ?? "no rule"),
     el("span", "number", compact(tokens)),
   );
   const detail = el(
@@ -89,7 +89,13 @@ export function showLists({ map, removed, removedCount, events }) {
   fill(
     "events",
     events,
-    ({ at, kind, text }) => el("li", "row event", el("time", "quiet", clock(at)), el("span", `dot ${kind}`, text)),
+    ({ at, kind, text }) =>
+      el(
+        "li",
+        "row event",
+        el("time", "quiet", clock(at)),
+        kind === "step" ? label(text, "step") : el("span", `dot ${kind}`, text),
+      ),
     "Nothing has happened yet.",
   );
 }

@@ -32,7 +32,11 @@ export function showFigures({ map, bill, steps, removedCount }) {
       note: `${map.estimated && map.total ? "about " : ""}${compact(map.total)}${room}`,
       tone: map.window && map.total > 0.9 * map.window ? "loss" : "",
     },
-    { title: "Kept out", value: compact(map.keptOut), note: `tokens, estimated; ${plural(removedCount, "item")}` },
+    {
+      title: "Kept out",
+      value: compact(map.keptOut),
+      note: removedCount ? `tokens in ${plural(removedCount, "item")}, estimated` : "tokens",
+    },
     saving(bill),
     {
       title: "Steps",
@@ -67,8 +71,9 @@ export function showComposition({ total, estimated, slices, insights }) {
 
 /** @param {Bill} bill */
 export function showMoney({ parts, cost, bare, sent }) {
-  const most = Math.max(...parts.map((part) => Math.abs(part.dollars)));
-  const rows = [...parts, { name: "Net saving", dollars: bare - cost }].map((part) => ({ ...part, most }));
+  const sizes = parts.map((part) => Math.abs(part.dollars));
+  const [least, most] = [Math.min(...sizes), Math.max(...sizes)];
+  const rows = [...parts, { name: "Net saving", dollars: bare - cost }].map((part) => ({ ...part, least, most }));
   const whenEmpty = sent && !bare ? "Pi has no prices for this model." : "Nothing saved or spent on pruning yet.";
   /** @param {(typeof rows)[number]} row */
   const draw = (row) => {
@@ -78,7 +83,7 @@ export function showMoney({ parts, cost, bare, sent }) {
       isNet ? "row net" : "row",
       label(row.name[0].toUpperCase() + row.name.slice(1)),
       !isNet && bar(Math.abs(row.dollars) / most, toneOf(row.dollars)),
-      el("span", "number amount", dollars(row.dollars)),
+      el("span", "number amount", dollars(row.dollars, least)),
     );
   };
   fill("money", parts.length ? rows : [], draw, whenEmpty);
