@@ -16,6 +16,7 @@ const WITH_CARGO = {
   PATH: process.env.PATH,
   CARGO_HOME: process.env.CARGO_HOME ?? join(homedir(), ".cargo"),
   RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"),
+  RUSTUP_TOOLCHAIN: process.env.RUSTUP_TOOLCHAIN,
   CARGO_TARGET_DIR: process.env.CARGO_TARGET_DIR ?? join(ROOT, "target"),
   CARGO_NET_OFFLINE: "true",
 };

@@ -17,7 +17,9 @@ function pack(description, files, destination) {
     mkdirSync(dirname(join(stage, name)), { recursive: true });
     writeFileSync(join(stage, name), content);
   }
-  const name = output("npm", ["pack", "--loglevel=error", "--pack-destination", destination], { cwd: stage });
+  // Tests pack too, and npm would keep a copy of each tarball in the user's cache.
+  const flags = ["--loglevel=error", "--no-update-notifier", "--cache", join(stage, ".cache")];
+  const name = output("npm", ["pack", ...flags, "--pack-destination", destination], { cwd: stage });
   rmSync(stage, { recursive: true });
   return { description, tarball: join(destination, name) };
 }
