@@ -6,7 +6,7 @@ import { after, test } from "node:test";
 import { PLATFORMS } from "../scripts/packages.mjs";
 import { manifest, readJson } from "../scripts/shell.mjs";
 import { createUser, PLATFORM, startRegistry, User } from "./support/install.mjs";
-import { ROOT } from "./support/pi.mjs";
+import { CLI, ROOT } from "./support/pi.mjs";
 
 const SOURCE = "npm:pi-context-native";
 const registry = await startRegistry();
@@ -32,6 +32,20 @@ test("the npm package needs no script and no compiler, holds only what runs, and
   await user.assertSweepsAndRecalls();
   await user.run(["remove", SOURCE]);
   assert.deepEqual(User.modules(npm), []);
+});
+
+test("Pi's unbundled build, which programs embed, shares its modules with the package", async (t) => {
+  const user = await createUser(t, registry);
+  await user.run(["install", SOURCE]);
+  user.program = [process.execPath, join(CLI, "..", "..", "cli.js")];
+  await user.assertSweepsAndRecalls();
+  // A module that Pi's loader transpiles is a second copy.
+  const { stdout, stderr } = await user.run(["--print", "/pcn status"], { JITI_DEBUG: "1" });
+  const transpiled = (stdout + stderr).split("\n").filter((line) => line.includes("[transpile]"));
+  assert.deepEqual(
+    transpiled.map((line) => line.match(/[\w-]+\.[jt]s\b/)[0]),
+    ["index.ts", "bundle.js"],
+  );
 });
 
 test("it follows PI_CODING_AGENT_DIR, to a path with spaces and accents", async (t) => {

@@ -6,15 +6,6 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 
 const OLDEST_PI = [1, 11] as const;
 
-/** None in a Pi from before its packages had this name. */
-function piVersion(): string | undefined {
-  try {
-    return require("@earendil-works/pi-coding-agent").VERSION;
-  } catch {
-    return undefined;
-  }
-}
-
 function isSupported(version = "0.0"): boolean {
   const [major = 0, minor = 0] = version.split(".").map(Number);
   return major > OLDEST_PI[0] || (major === OLDEST_PI[0] && minor >= OLDEST_PI[1]);
@@ -41,12 +32,13 @@ function bundleIsCurrent(): boolean {
   return bundled > 0 && names.every((name) => name === "index.ts" || modified(name) <= bundled);
 }
 
+// An old Pi's package has another name.
+const host = await import("@earendil-works/pi-coding-agent").catch(() => undefined);
+const main: typeof import("./main.ts") | undefined = isSupported(host?.VERSION)
+  ? await import(bundleIsCurrent() ? "./bundle.js" : "./main.ts")
+  : undefined;
+
 export default function piContextNative(pi: ExtensionAPI): void {
-  const version = piVersion();
-  if (!isSupported(version)) {
-    standAside(pi, version);
-    return;
-  }
-  const main: typeof import("./main.ts") = require(bundleIsCurrent() ? "./bundle.js" : "./main.ts");
-  main.register(pi);
+  if (main) main.register(pi);
+  else standAside(pi, host?.VERSION);
 }
