@@ -140,7 +140,7 @@ for (const [how, again] of Object.entries({
     await pi.prompt("Read.", read("a.ts"));
     assert.match((await sweep(pi)).results[0], /^\[pcn r1/);
     await pi.prompt("Read again.", again, read("b.ts"));
-    const { text } = await sweep(pi, 11);
+    const { text } = await sweep(pi, 7);
     assert.ok(text.includes(source("alpha").trimEnd()));
     assert.ok(!text.includes("the body of beta 9"));
     for (const stub of pi.model.last.results.filter((result) => result.startsWith("[pcn")))

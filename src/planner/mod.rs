@@ -9,14 +9,14 @@ mod cache;
 pub use cache::Cache;
 
 use crate::{
-    rules::{self, Proposal, Reach, Scope},
+    rules::{self, Proposal, Scope},
     session::Session,
     view::{Cause, Record},
 };
 
 /// A sweep waits until the rent is this many times its price. Waiting costs little, and much of what looks idle
 /// turns out to be needed meanwhile.
-const RENT: f64 = 1.75;
+const RENT: f64 = 2.0;
 /// The share of what a sweep frees that is priced as if the model will fetch it again.
 const REFETCHED: f64 = 0.2;
 /// A conversation is expected to go on for this share of its length so far.
@@ -81,30 +81,19 @@ pub fn quotes<'a>(
 pub fn sweep(scope: &Scope, now: f64) -> Option<Record> {
     let session = scope.session;
     let cache = Cache::new(session, now);
-    let propose = |reach| {
-        let scope = Scope { reach, ..*scope };
-        (scope, scope.propose(session.open_steps.iter().copied()))
+    let proposals = scope.propose(session.open_steps.iter().copied());
+    // On a cold cache, keeping a token costs as much as fetching it again would.
+    let (cause, refetched, share) = if cache.is_cold() {
+        (Cause::ColdCache, 0.0, LEAST_SHARE / 2.0)
+    } else {
+        (Cause::Rent, REFETCHED, LEAST_SHARE)
     };
-    let frees_enough =
-        |quote: &Quote, share: f64| f64::from(quote.freed) >= LEAST_TOKENS.max(f64::from(session.size().view) * share);
-    if cache.is_cold() {
-        let (scope, proposals) = propose(Reach::Cold);
-        quotes(session, &cache, &proposals).last().filter(|quote| frees_enough(quote, LEAST_SHARE / 2.0))?;
-        return session.record(Cause::ColdCache, rules::write(&scope, &proposals));
-    }
-
-    let (mut scope, mut proposals) = propose(Reach::Idle);
-    let refetch = REFETCHED * session.route.prices(session.view_tokens()).write * session.meter.scale();
+    let least = LEAST_TOKENS.max(f64::from(session.size().view) * share);
+    let refetch = refetched * session.route.prices(session.view_tokens()).write * session.meter.scale();
     let price = |quote: &Quote| quote.price + f64::from(quote.freed) * refetch;
     let gain = |quote: &Quote| quote.saving * REMAINING * scope.now() as f64 - price(quote);
     let pays =
-        |quote: &Quote| frees_enough(quote, LEAST_SHARE) && quote.rent >= RENT * price(quote) && gain(quote) > 0.0;
+        |quote: &Quote| f64::from(quote.freed) >= least && quote.rent >= RENT * price(quote) && gain(quote) > 0.0;
     let best = quotes(session, &cache, &proposals).filter(pays).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
-    if session.route.caches_at_breakpoints() {
-        // Every message is written again, just as on a cold cache.
-        (scope, proposals) = propose(Reach::Cold);
-    } else {
-        proposals.drain(..best.first);
-    }
-    session.record(Cause::Rent, rules::write(&scope, &proposals))
+    session.record(cause, rules::write(scope, &proposals[best.first..]))
 }

@@ -42,13 +42,11 @@ const RULES: &[fn(&Scope, &Candidate) -> Option<Finding>] = &[
     truncation::propose,
 ];
 
-/// How far a sweep goes. Only a limit takes it past `Cold`.
+/// How far a sweep goes. Only a limit takes it past `Idle`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
     /// What is out of use.
     Idle,
-    /// The working set is held less long: with the cache cold, keeping a token costs as much as fetching it again.
-    Cold,
     /// The working set too.
     Old,
     /// Stubs lose their outlines, and every old step is folded.
@@ -115,7 +113,7 @@ impl Scope<'_> {
     /// The proposals for these steps, in the order of their messages.
     pub fn propose(&self, steps: impl Iterator<Item = usize>) -> Vec<Proposal> {
         let mut proposals = Vec::new();
-        let recent = if self.reach > Reach::Cold { self.now() } else { self.first_recent_step() };
+        let recent = if self.reach > Reach::Idle { self.now() } else { self.first_recent_step() };
         for number in steps.filter(|&step| step < recent && self.now() >= self.unprotected_from(step)) {
             let step = &self.session.transcript.steps[number];
             let first = proposals.len();

@@ -8,16 +8,14 @@ use crate::transcript::{Call, Message};
 /// The working set is held this many times as long.
 const WORKING_SET: f64 = 2.0;
 /// Fetching a file again takes a whole request however small it is, which costs about as much as this many tokens.
-const REFETCH_TOKENS: f64 = 1000.0;
+const REFETCH_TOKENS: f64 = 500.0;
 /// The smallest content is held this many times as long as the largest.
-const MOST_PATIENCE: f64 = 4.0;
-/// The share of that extra time that is granted when everything has to be written to the cache anew.
-const WHEN_COLD: f64 = 0.6;
+const MOST_PATIENCE: f64 = 3.0;
 
 impl Scope<'_> {
     /// The step from which a call and its result count as out of use.
     pub fn idle_from(&self, call: &Call, message: &Message) -> usize {
-        if self.reach > Reach::Cold {
+        if self.reach > Reach::Idle {
             return 0;
         }
         // A model follows a plan or a spec without touching it again.
@@ -30,8 +28,7 @@ impl Scope<'_> {
         // An edit needs a file's exact text. For other output, the names in its stub mostly do.
         let refetch = if call.shows_files() || call.changes_files() { REFETCH_TOKENS } else { 0.0 };
         let patience = MOST_PATIENCE.min(1.0 + refetch / f64::from(message.tokens + call.tokens));
-        let share = if self.reach == Reach::Cold { WHEN_COLD } else { 1.0 };
-        let until = |step: usize, steps: f64| step.saturating_add((idle + (steps * patience - idle) * share) as usize);
+        let until = |step: usize, steps: f64| step.saturating_add((steps * patience) as usize);
 
         let files = call.files.iter().map(|&file| &self.session.transcript.files.all[file]);
         let last_use =

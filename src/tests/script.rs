@@ -45,14 +45,8 @@ pub enum Upset {
 #[derive(Clone, Debug)]
 pub enum Event {
     Prompt,
-    Answer {
-        thinks: bool,
-    },
-    Step {
-        thinks: bool,
-        uses: Vec<Use>,
-        upset: Upset,
-    },
+    Answer { thinks: bool },
+    Step { thinks: bool, uses: Vec<Use>, upset: Upset },
     Idle(usize),
     Aborted,
     Aside,
