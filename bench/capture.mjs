@@ -3,11 +3,13 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { source } from "../__test__/support/samples.mjs";
 
 const { ContextEngine } = createRequire(import.meta.url)("../index.js");
 const BYTES = 2_000_000;
-const ROUNDS = 61;
+const BATCHES = 5;
+const CALLS = 20;
 
 function payloadOf(suffix) {
   const messages = [];
@@ -22,6 +24,17 @@ function payloadOf(suffix) {
   return JSON.parse(JSON.stringify({ model: "any", messages }));
 }
 
+/**
+ * Milliseconds that this thread runs for each call, which a busy machine disturbs less than the clock.
+ * A batch is timed whole, so that it pays for its own garbage.
+ */
+async function cost(work) {
+  const start = process.threadCpuUsage();
+  for (let call = 0; call < CALLS; call++) await Promise.all([work(), setImmediate()]);
+  const { user, system } = process.threadCpuUsage(start);
+  return (user + system) / 1000 / CALLS;
+}
+
 const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 
 const cwd = mkdtempSync(join(tmpdir(), "pcn-bench-"));
@@ -29,29 +42,18 @@ try {
   const engine = new ContextEngine({ cwd, home: cwd, agentDir: cwd, configDirName: ".pi", sessionId: "bench" });
   engine.ctx("save", () => undefined, Date.now());
   const payloads = Object.entries({ ASCII: payloadOf(""), "with CJK and emoji": payloadOf("漢字 😀") });
-  console.log(`Medians of ${ROUNDS}, in ms`);
+  console.log(`CPU time on the calling thread, median of ${BATCHES} batches of ${CALLS} calls`);
   for (const [name, payload] of payloads) {
-    const [bare, save, writer] = [[], [], []];
-    for (let round = 0; round < ROUNDS; round++) {
-      const start = performance.now();
-      JSON.stringify(payload);
-      const stringified = performance.now();
-      const written = engine.capture(JSON.stringify(payload), Date.now());
-      const handedOver = performance.now();
-      const warning = await written;
-      if (warning) throw new Error(warning);
-      bare.push(stringified - start);
-      save.push(handedOver - stringified);
-      writer.push(performance.now() - handedOver);
+    const [bare, save] = [[], []];
+    for (let batch = 0; batch < BATCHES; batch++) {
+      bare.push(await cost(() => JSON.stringify(payload)));
+      save.push(await cost(() => engine.capture(JSON.stringify(payload), Date.now())));
     }
-    const [a, b, c] = [bare, save, writer].map(median);
-    console.log(
-      `${name}: JSON.stringify ${a.toFixed(2)}, save ${b.toFixed(2)} (${(b / a).toFixed(2)} times), ` +
-        `then ${c.toFixed(2)} on the writer's thread`,
-    );
+    const [a, b] = [bare, save].map(median);
+    console.log(`${name}: JSON.stringify ${a.toFixed(2)} ms, save ${b.toFixed(2)} ms, ${(b / a).toFixed(2)} times`);
   }
   const files = readdirSync(join(cwd, "ctx")).filter((name) => name.endsWith(".json")).length;
-  if (files !== payloads.length * ROUNDS) throw new Error(`only ${files} files were written`);
+  if (files !== payloads.length * BATCHES * CALLS) throw new Error(`only ${files} files were written`);
 } finally {
   rmSync(cwd, { recursive: true, force: true });
 }
