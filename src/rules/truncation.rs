@@ -81,5 +81,5 @@ pub fn cut(config: &Truncation, text: &str, reference: Ref, first_line: usize) -
             cut.extend([if cut.is_empty() || cut.ends_with('\n') { "" } else { "\n" }, &marker]);
         }
     }
-    (cut.len() * 5 <= text.len() * 4).then_some(cut)
+    (cut.len() * 5 < text.len() * 4).then_some(cut)
 }

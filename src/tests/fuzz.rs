@@ -71,6 +71,7 @@ fn work(check: fn(&str), text: &str) -> Duration {
 }
 
 fn fuzz(pieces: &'static str, check: fn(&str)) {
+    check("");
     search(200, samples(pieces), |sample| {
         check(&sample.text(if sample.dice < 32 { 3 * ROW_BYTES } else { usize::from(sample.dice % 2) }));
         if long_run().is_some() && sample.dice < 4 {
