@@ -13,7 +13,9 @@ export declare const __napiBindingTarget: 'native' | 'wasm32-wasi' | 'wasm32-was
 export declare class ContextEngine {
   pcn(args: string, around: wire.Surroundings, now: number): wire.Reply
   maxContext(args: string, systemPrompt: string): wire.Reply
-  compactionDue(now: number): wire.CompactionPlan | null
+  compactionDue(now: number, prompt: string): wire.CompactionPlan | null
+  /** The entries that another extension keeps from the model, compacted ones included. */
+  withheld(): Array<string>
   compactionEnded(outcome: wire.Outcome, now: number): void
   adviseCompaction(reason: wire.CompactionReason, firstKept: string): wire.CompactionAdvice
   ctx(args: string, fetch: wire.Fetch, now: number): wire.Reply
@@ -54,9 +56,11 @@ export declare class ContextEngine {
   ingest(entries: wire.Entry[]): void
   setHost(host: wire.Host): void
   /** Reads the settings again, and gives our section of the system prompt. */
-  startPrompt(): string | null
+  startPrompt(tools: Array<string>): string | null
   /** The next record to store before a request. */
   plan(now: number, altered: Array<string>): wire.DecisionRecord | null
+  /** The record that withholds those of `altered` that are not withheld yet. */
+  withhold(altered: Array<string>): wire.DecisionRecord | null
   render(): wire.Frame
   footer(): string
   recall(query: wire.Query, fetch: wire.Fetch): wire.Recalled

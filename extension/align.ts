@@ -1,6 +1,6 @@
 // Finds the session entry behind each message of a request. Messages carry no ids there, call ids get reused,
 // and an earlier extension may have added, dropped or changed some.
-import type { Message } from "./flatten.ts";
+import { type Message, textOf } from "./flatten.ts";
 
 /** A message as Pi's session holds it. */
 export interface Slot {
@@ -45,6 +45,14 @@ function isUnchanged(slot: Slot, message: Message): boolean {
   return slot.compared;
 }
 
+/** Many extensions add a reminder to a prompt. That keeps nothing from the model, and we never reshape a prompt. */
+function isOnlyAddedTo({ message: original }: Slot, message: Message): boolean {
+  if (original.role !== "user" || message.role !== "user") return false;
+  const images = ({ content }: typeof message) =>
+    typeof content === "string" ? [] : content.filter(({ type }) => type === "image");
+  return textOf(message.content).includes(textOf(original.content)) && equal(images(original), images(message));
+}
+
 export function align(slots: Slot[], messages: Message[]): Alignment {
   const altered: string[] = [];
   let next = 0;
@@ -67,7 +75,7 @@ export function align(slots: Slot[], messages: Message[]): Alignment {
 
   const ids = messages.map((message) => {
     const slot = message.role === "system" ? undefined : find(message);
-    if (slot && !isUnchanged(slot, message)) altered.push(slot.id);
+    if (slot && !isUnchanged(slot, message) && !isOnlyAddedTo(slot, message)) altered.push(slot.id);
     return slot?.id;
   });
   for (const { id, message } of open ? [...open.values()].flat() : slots.slice(next)) {

@@ -9,7 +9,7 @@ type Content = string | readonly { type: string; text?: string }[];
 /** The `customType` of our session entries. */
 export const RECORD_TYPE = "pcn";
 
-function textOf(content: Content): string {
+export function textOf(content: Content): string {
   return typeof content === "string"
     ? content
     : content.flatMap((block) => (block.type === "text" ? (block.text ?? "") : [])).join("\n");
@@ -99,7 +99,6 @@ export function flatten(entry: SessionEntry): wire.Entry | undefined {
         id,
         at,
         text: entry.summary,
-        target: entry.firstKeptEntryId ?? "",
         usage: flattenUsage(entry.usage),
       };
     case "context_edit":

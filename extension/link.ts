@@ -10,7 +10,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { ContextEngine } from "../index.js";
 import type { Addon } from "./addon.ts";
-import { flatten, flattenModel, RECORD_TYPE } from "./flatten.ts";
+import { flatten, flattenModel, type Message, RECORD_TYPE } from "./flatten.ts";
 import { Mirror } from "./mirror.ts";
 import { answer, causeOf, notice } from "./output.ts";
 import type * as wire from "./wire.ts";
@@ -22,6 +22,10 @@ export class Link {
   readonly mirror = new Mirror();
   /** The last good changes, by entry id. They outlive a fault, since the raw history may not fit. */
   readonly changes = new Map<string, wire.Change>();
+  /** Messages that another extension changes, as it last let the model see them. */
+  readonly asShown = new Map<string, Message>();
+  /** What it changed or dropped in the last request. */
+  altered: string[] = [];
   /** Called whenever the view may have changed. */
   readonly listeners: Listener[] = [];
   /** What features add to the one footer item. */
@@ -61,7 +65,7 @@ export class Link {
     const startedOver = this.mirror.sync(this.#engine, ctx);
     this.#changesAreOld ||= startedOver;
     if (startedOver || ctx.model !== this.#model) {
-      this.#engine.setHost(this.#host(ctx));
+      this.#engine.setHost(this.host(ctx));
       this.#model = ctx.model;
     }
     return this.#engine;
@@ -72,7 +76,7 @@ export class Link {
     this.#model = null;
   }
 
-  #host({ model }: ExtensionContext): wire.Host {
+  host({ model }: ExtensionContext): wire.Host {
     const settings = this.pi.getSettings().compaction;
     const overrides = model && settings?.modelOverrides?.[`${model.provider}/${model.id}`];
     const { enabled, reserveTokens, keepRecentTokens } = { ...DEFAULT_COMPACTION_SETTINGS, ...settings, ...overrides };
@@ -107,13 +111,18 @@ export class Link {
     try {
       return work(this.sync(ctx));
     } catch (error) {
-      const cause = causeOf(error);
-      if (this.fault === undefined)
-        notice(ctx, `${cause}. The conversation goes on, and nothing is lost. See /pcn doctor.`);
-      this.fault = cause;
-      this.mirror.forget();
+      const isFirst = this.fault === undefined;
+      const cause = this.#noteFault(error);
+      if (isFirst) notice(ctx, `${cause}. The conversation goes on, and nothing is lost. See /pcn doctor.`);
       return undefined;
     }
+  }
+
+  /** An error may quote the text that it failed on. That part is left out, since the doctor's report gets shared. */
+  #noteFault(error: unknown): string {
+    this.mirror.forget();
+    this.fault = causeOf(error).replace(/["`\p{Cc}].*/su, "…");
+    return this.fault;
   }
 
   /** Gives the engine a compacted entry, whose text it does not keep. */
@@ -144,8 +153,13 @@ export class Link {
     this.pi.registerCommand(name, {
       description,
       getArgumentCompletions: (typed) => {
-        const items = this.#addon.completions(name, typed).map((item) => ({ ...item, label: item.value }));
-        return items.length ? items : null;
+        try {
+          const items = this.#addon.completions(name, typed).map((item) => ({ ...item, label: item.value }));
+          return items.length ? items : null;
+        } catch (error) {
+          this.#noteFault(error);
+          return null;
+        }
       },
       handler: async (args, ctx) => {
         try {
@@ -161,7 +175,11 @@ export class Link {
 
   /** Frees the engine's memory now: the garbage collector cannot see how much it holds. */
   close(): void {
-    this.#engine?.reset();
     this.mirror.forget();
+    try {
+      this.#engine?.reset();
+    } catch (error) {
+      this.#noteFault(error);
+    }
   }
 }

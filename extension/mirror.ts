@@ -16,6 +16,19 @@ function slotsOf({ id }: SessionEntry, messages: Message[]): Slot[] {
   return messages.filter(({ role }) => role !== "system").map((message) => ({ id, message, compared: false }));
 }
 
+/**
+ * The first message that a compaction keeps, looking back from `leaf`. Pi may name any entry, such as a
+ * record of ours or a change of model, and the engine knows only messages.
+ */
+export function firstKeptMessage({ sessionManager }: ExtensionContext, leaf: string | null, firstKept: string): string {
+  let first = "";
+  for (let entry = sessionManager.getEntry(leaf ?? ""); entry; entry = sessionManager.getEntry(entry.parentId ?? "")) {
+    if (sessionEntryToContextMessages(entry).length > 0 && flatten(entry)) first = entry.id;
+    if (entry.id === firstKept) return first;
+  }
+  return "";
+}
+
 export class Mirror {
   /** The messages that Pi puts into a request, without system messages. */
   slots: Slot[] = [];
@@ -62,6 +75,7 @@ export class Mirror {
 
   #flatten(entry: SessionEntry, ctx: ExtensionContext): wire.Entry | undefined {
     const flat = flatten(entry);
+    if (flat && entry.type === "compaction") flat.target = firstKeptMessage(ctx, entry.id, entry.firstKeptEntryId);
     if (!flat || entry.type !== "message" || entry.message.role !== "assistant") return flat;
     const { api = "", provider = "", model: id = "" } = entry.message;
     const author = `${api} ${provider} ${id}`;

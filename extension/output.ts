@@ -1,19 +1,24 @@
 // Getting text to the user in every mode.
 import { writeSync } from "node:fs";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { isatty } from "node:tty";
+import { type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import type { Level } from "./wire.ts";
+
+// A subagent's session has no UI and calls its mode "print", whatever the Pi around it does with the output.
+const hasScreen = (): boolean => isatty(0) && process.stdin.isRaw;
+const hasJsonStream = (): boolean => ["rpc", "json"].includes(parseArgs(process.argv.slice(2)).mode ?? "");
 
 /** A command's answer. With no UI it is the output of `pi -p`, or goes beside the JSON stream. */
 export function answer(ctx: ExtensionContext, text: string, level: Level = "info"): void {
   if (ctx.hasUI) ctx.ui.notify(text, level);
-  else writeSync(ctx.mode === "print" && level !== "error" ? 1 : 2, `${text}\n`);
+  else if (!hasScreen()) writeSync(ctx.mode === "print" && level !== "error" && !hasJsonStream() ? 1 : 2, `${text}\n`);
 }
 
 /** Something that the user did not ask for, and must know. */
 export function notice(ctx: ExtensionContext, text: string): void {
   const named = `pi-context-native: ${text}`;
   if (ctx.hasUI) ctx.ui.notify(named, "warning");
-  else process.stderr.write(`${named}\n`);
+  else if (!hasScreen()) process.stderr.write(`${named}\n`);
 }
 
 export const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

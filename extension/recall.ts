@@ -36,7 +36,11 @@ export function registerRecall(link: Link): void {
     parameters: PARAMETERS,
     async execute(_id, { ref, pattern, offset, limit }: Query, _signal, _onUpdate, given) {
       const ctx = given ?? latest;
-      const recalled = link.safely(ctx, (engine) => engine.recall({ ref, pattern, offset, limit }, link.fetcher(ctx)));
+      const recalled = link.safely(ctx, (engine) => {
+        // A fault may have kept the last request from noting what another extension hides.
+        link.store(ctx, engine.withhold(link.altered));
+        return engine.recall({ ref, pattern, offset, limit }, link.fetcher(ctx));
+      });
       if (!recalled) throw new Error(`Recall failed: ${link.fault}. Read the file or run the command again.`);
       const images = recalled.imagesOf ? imagesOf(ctx.sessionManager.getEntry(recalled.imagesOf)) : [];
       return { content: [{ type: "text", text: recalled.text }, ...images], details: undefined };

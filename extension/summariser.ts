@@ -1,18 +1,24 @@
-// When Pi compacts or summarises a branch: stop it if the view fits, and otherwise give it the view.
-import {
-  type CompactionResult,
-  type SessionEntry,
-  sessionEntryToContextMessages,
-} from "@earendil-works/pi-coding-agent";
+// When Pi compacts: stop it if the view fits, and otherwise give it the view. No summariser gets what is withheld.
+import { type CompactionResult, sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
 import { align } from "./align.ts";
 import { applyForSummary } from "./changes.ts";
 import type { Message } from "./flatten.ts";
 import type { Link } from "./link.ts";
+import { firstKeptMessage } from "./mirror.ts";
 import type { CompactionPlan } from "./wire.ts";
 
 export function viewForSummary(link: Link, messages: Message[]): Message[] {
   const { ids } = align(link.mirror.slots, messages);
-  return messages.flatMap((message, index) => applyForSummary(message, link.changes.get(ids[index] ?? "")) ?? []);
+  return messages.flatMap((message, index) => {
+    const change = link.changes.get(ids[index] ?? "");
+    return (change?.withheld && link.asShown.get(change.id)) || (applyForSummary(message, change) ?? []);
+  });
+}
+
+/** The summary in force, as the model sees it. */
+export function previousSummary(link: Link): string | undefined {
+  const summaries = link.mirror.slots.map(({ message }) => message).filter(({ role }) => role === "compactionSummary");
+  return viewForSummary(link, summaries).find((message) => message.role === "compactionSummary")?.summary;
 }
 
 export function compactionOf(
@@ -23,9 +29,10 @@ export function compactionOf(
 }
 
 export function registerSummariser(link: Link): void {
-  link.pi.on("session_before_compact", ({ preparation, reason }, ctx) => {
+  link.pi.on("session_before_compact", ({ preparation, reason, customInstructions }, ctx) => {
     const advice = link.safely(ctx, (engine) => {
-      const advice = engine.adviseCompaction(reason, preparation.firstKeptEntryId);
+      const firstKept = firstKeptMessage(ctx, ctx.sessionManager.getLeafId(), preparation.firstKeptEntryId);
+      const advice = engine.adviseCompaction(customInstructions ? "instructed" : reason, firstKept);
       link.store(ctx, advice.record);
       link.refresh(ctx);
       return advice;
@@ -34,21 +41,19 @@ export function registerSummariser(link: Link): void {
     if (advice?.plan?.summary) return { compaction: compactionOf(advice.plan, advice.plan.summary) };
     preparation.messagesToSummarize = viewForSummary(link, preparation.messagesToSummarize);
     preparation.turnPrefixMessages = viewForSummary(link, preparation.turnPrefixMessages);
+    preparation.previousSummary &&= previousSummary(link) ?? "(withheld)";
     return undefined;
   });
 
+  // Not the view: its refs would mean other things on the new branch, and Pi fits this request to the window itself.
   link.pi.on("session_before_tree", ({ preparation: { entriesToSummarize } }, ctx) => {
-    link.safely(ctx, () => link.refresh(ctx));
-    const shaped = entriesToSummarize.flatMap((entry): SessionEntry[] => {
-      const change = link.changes.get(entry.id);
-      const [original] = sessionEntryToContextMessages(entry);
-      if (!change || !original || entry.type === "compaction") return [entry];
-      const message = applyForSummary(original, change);
-      return message
-        ? [{ type: "message", id: entry.id, parentId: entry.parentId, timestamp: entry.timestamp, message }]
-        : [];
+    const withheld = new Set(link.safely(ctx, (engine) => engine.withheld()));
+    entriesToSummarize.forEach((entry, index) => {
+      const { id, parentId, timestamp } = entry;
+      const [original] = withheld.has(id) || link.changes.get(id)?.withheld ? sessionEntryToContextMessages(entry) : [];
+      const message = original && (link.asShown.get(id) ?? applyForSummary(original, { id, withheld: true }));
+      // Pi goes on with this very array.
+      if (message) entriesToSummarize[index] = { type: "message", id, parentId, timestamp, message };
     });
-    // Pi goes on with this very array.
-    entriesToSummarize.splice(0, Number.POSITIVE_INFINITY, ...shaped);
   });
 }

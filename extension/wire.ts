@@ -136,7 +136,7 @@ export interface CompactionPlan {
   promptStandsAlone: boolean;
 }
 
-export type CompactionReason = "manual" | "threshold" | "overflow";
+export type CompactionReason = "manual" | "instructed" | "threshold" | "overflow";
 
 export interface CompactionAdvice {
   cancel: boolean;

@@ -26,6 +26,14 @@ pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
     write().map_err(Error::io(path))
 }
 
+/// The same for a file that the user may have set up: it keeps its permissions, and a link to it stays a link.
+pub fn write_settings(path: &Path, content: &[u8]) -> Result<()> {
+    let Ok(real) = fs::canonicalize(path) else { return write_private(path, content) };
+    let permissions = fs::metadata(&real).map_err(Error::io(path))?.permissions();
+    write_private(&real, content)?;
+    fs::set_permissions(&real, permissions).map_err(Error::io(path))
+}
+
 /// Removes a file, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {

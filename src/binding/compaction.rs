@@ -8,8 +8,14 @@ use super::ContextEngine;
 #[napi]
 impl ContextEngine {
     #[napi(catch_unwind, ts_return_type = "wire.CompactionPlan | null")]
-    pub fn compaction_due<'e>(&self, env: &'e Env, now: f64) -> Result<Unknown<'e>> {
-        env.to_js_value(&self.engine.lock().compaction_due(now))
+    pub fn compaction_due<'e>(&self, env: &'e Env, now: f64, prompt: String) -> Result<Unknown<'e>> {
+        env.to_js_value(&self.engine.lock().compaction_due(now, &prompt))
+    }
+
+    /// The entries that another extension keeps from the model, compacted ones included.
+    #[napi(catch_unwind)]
+    pub fn withheld(&self) -> Vec<String> {
+        self.engine.lock().session.withheld().map(str::to_owned).collect()
     }
 
     #[napi(catch_unwind, ts_args_type = "outcome: wire.Outcome, now: number")]

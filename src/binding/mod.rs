@@ -69,16 +69,22 @@ impl ContextEngine {
 
     /// Reads the settings again, and gives our section of the system prompt.
     #[napi(catch_unwind)]
-    pub fn start_prompt(&self) -> Option<String> {
+    pub fn start_prompt(&self, tools: Vec<String>) -> Option<String> {
         let mut engine = self.engine.lock();
         engine.reload_settings();
-        engine.hint().map(str::to_owned)
+        engine.hint(&tools).map(str::to_owned)
     }
 
     /// The next record to store before a request.
     #[napi(catch_unwind, ts_return_type = "wire.DecisionRecord | null")]
     pub fn plan<'e>(&self, env: &'e Env, now: f64, altered: Vec<String>) -> Result<Unknown<'e>> {
         env.to_js_value(&self.engine.lock().plan(now, &altered))
+    }
+
+    /// The record that withholds those of `altered` that are not withheld yet.
+    #[napi(catch_unwind, ts_return_type = "wire.DecisionRecord | null")]
+    pub fn withhold<'e>(&self, env: &'e Env, altered: Vec<String>) -> Result<Unknown<'e>> {
+        env.to_js_value(&self.engine.lock().withhold(&altered))
     }
 
     #[napi(catch_unwind, ts_return_type = "wire.Frame")]

@@ -80,7 +80,8 @@ fn pi(version: &str) -> std::result::Result<String, String> {
 }
 
 fn limit(engine: &Engine) -> std::result::Result<String, String> {
-    if let Some(problem) = engine.limit_problem.clone().or_else(|| engine.limit_above_window()) {
+    let unusable = engine.limit_problem.clone().or_else(|| engine.limit_too_small());
+    if let Some(problem) = unusable.or_else(|| engine.limit_above_window()) {
         return Err(problem);
     }
     if engine.pacing.is_paused() {

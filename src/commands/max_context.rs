@@ -4,8 +4,8 @@ use super::{Forms, Reply};
 use crate::{
     engine::Engine,
     error::{Error, Result},
-    limit::units,
-    text::compact,
+    limit::{self, units},
+    text::{compact, tokens},
 };
 
 pub const FORMS: Forms = &[
@@ -15,9 +15,6 @@ pub const FORMS: Forms = &[
     ("off", "no limit but the model's window"),
 ];
 
-/// Beside the system prompt there must be room for a summary and a step.
-const WORKING_ROOM: u32 = 5000;
-
 /// `system_prompt` stands in for the session's own before the first request.
 pub fn run(engine: &mut Engine, arguments: &str, system_prompt: &str) -> Result<Reply> {
     if arguments.trim().is_empty() {
@@ -25,19 +22,15 @@ pub fn run(engine: &mut Engine, arguments: &str, system_prompt: &str) -> Result<
         return engine.limit_problem.clone().map_or_else(|| Ok(show(engine)), |problem| Err(Error::Refused(problem)));
     }
     let tokens = units::parse(arguments)?;
-    let session = &engine.session;
-    let fixed =
-        session.meter.calibrated(session.transcript.system_tokens().max(crate::text::tokens::estimate(system_prompt)));
-    if let Some(tokens) = tokens.filter(|tokens| *tokens < fixed + WORKING_ROOM) {
-        return Err(Error::Refused(format!(
-            "{} is too small to work in: the system prompt and tools alone take about {}. Use {} or more.",
-            compact(tokens),
-            compact(fixed),
-            compact((fixed + WORKING_ROOM).next_multiple_of(1000))
-        )));
+    let fixed = engine.session.transcript.system_tokens().max(tokens::estimate(system_prompt));
+    if let Some(problem) = tokens.and_then(|tokens| limit::too_small(tokens, fixed)) {
+        return Err(Error::Refused(problem));
     }
     (engine.limit, engine.limit_problem) = (engine.limit.save(&engine.place, tokens)?, None);
     engine.pacing.resume();
+    if let Some(warning) = engine.limit_above_window() {
+        engine.notices.mute(warning);
+    }
     Ok(show(engine))
 }
 
@@ -45,7 +38,7 @@ fn show(engine: &Engine) -> Reply {
     let limit = engine.limit.tokens.map_or("No limit".into(), |tokens| format!("Limit: {} tokens", compact(tokens)));
     let source = engine.limit.source.as_ref().map_or(String::new(), |path| format!(" ({})", path.display()));
     let text = format!("{limit}{source}. The context holds about {}.", compact(engine.session.view_tokens()));
-    match engine.limit_above_window() {
+    match engine.limit_too_small().or_else(|| engine.limit_above_window()) {
         Some(warning) => Reply::warning(format!("{text} {warning}")),
         None if engine.pacing.is_paused() => Reply::warning(format!("{text} Compaction is paused.")),
         None => Reply::info(text),

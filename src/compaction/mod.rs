@@ -55,7 +55,7 @@ pub fn is_needed(session: &Session, sweeps: Option<&Scope>, ceiling: Ceiling, cu
     if size <= ceiling.soft {
         return false;
     }
-    let proposals = sweeps.map(|scope| limit::proposals_at(scope, Reach::Bare)).unwrap_or_default();
+    let proposals = sweeps.map(|scope| limit::proposals_at(scope, Reach::Recent)).unwrap_or_default();
     let older = &proposals[..proposals.partition_point(|proposal| proposal.message < cut)];
     let summary =
         session.transcript.compaction.filter(|&index| index >= cut).map_or(0, |index| session.tokens_of(index));

@@ -1,7 +1,5 @@
 //! What we write into a compaction's summary: all of it when no model is asked, else only the way back.
 
-use std::collections::BTreeSet;
-
 use ahash::AHashSet;
 
 use crate::{
@@ -69,14 +67,22 @@ pub fn recall_notice(session: &Session, cut: usize) -> String {
     )
 }
 
-/// The files that were only read, and those that were changed, before `cut`.
-pub fn touched_files(session: &Session, cut: usize) -> (Vec<String>, Vec<String>) {
-    let (mut read, mut changed) = (BTreeSet::new(), BTreeSet::new());
-    for (call, _) in results(session, cut).filter(|(_, result)| !result.failed) {
-        let paths = call.files.iter().map(|&file| session.transcript.files.all[file].path.clone());
-        if call.changes_files() { &mut changed } else { &mut read }.extend(paths);
-    }
-    (read.difference(&changed).cloned().collect(), changed.into_iter().collect())
+/// The files that were only read, and those that were changed, before `cut`. Pi adds both lists to a summary,
+/// so each holds only the latest that fit in `bytes`.
+pub fn touched_files(session: &Session, cut: usize, bytes: usize) -> (Vec<String>, Vec<String>) {
+    let mut seen = AHashSet::new();
+    let mut latest = |changed: bool| {
+        let calls = results(session, cut).filter(|(call, result)| call.changes_files() == changed && !result.failed);
+        let files = calls.flat_map(|(call, _)| &call.files).filter(|file| seen.insert(**file));
+        let mut spent = 0;
+        let paths = files.map(|&file| &session.transcript.files.all[file].path).filter(|path| {
+            spent += path.len() + 1;
+            spent <= bytes
+        });
+        paths.cloned().collect()
+    };
+    let changed = latest(true);
+    (latest(false), changed)
 }
 
 /// A summary of everything before `cut` in at most `bytes`, made without a model. None if there is nothing to say.

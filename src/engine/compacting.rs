@@ -7,7 +7,7 @@ use crate::{
     compaction::{self, SUMMARY_SHARE},
     limit::{self, Ceiling},
     rules::{self, Reach},
-    text::one_line,
+    text::{one_line, tokens},
     view::{Cause, Record},
 };
 
@@ -33,6 +33,8 @@ pub struct CompactionPlan {
 #[serde(rename_all = "camelCase")]
 pub enum CompactionReason {
     Manual,
+    /// `/compact` with instructions, which only a model can follow.
+    Instructed,
     Threshold,
     Overflow,
 }
@@ -80,12 +82,12 @@ impl Engine {
             .then_some(cut)
     }
 
-    /// The compaction that we should start now, if any.
-    pub fn compaction_due(&mut self, now: f64) -> Option<CompactionPlan> {
+    /// The compaction that we should start now, if any. `prompt` is about to be added.
+    pub fn compaction_due(&mut self, now: f64, prompt: &str) -> Option<CompactionPlan> {
         if !self.may_compact() || !self.pacing.allows(now) {
             return None;
         }
-        let plan = self.compaction_plan(self.needed_cut(self.ceiling()?)?);
+        let plan = self.compaction_plan(self.needed_cut(self.ceiling()?.less(tokens::estimate(prompt)))?);
         if plan.is_none() {
             self.pacing.failed(now);
         }
@@ -110,7 +112,7 @@ impl Engine {
             );
             return None;
         }
-        let (read_files, modified_files) = compaction::touched_files(session, cut);
+        let (read_files, modified_files) = compaction::touched_files(session, cut, bytes / 4);
         Some(CompactionPlan {
             first_kept: session.transcript.messages[cut].id.clone(),
             tokens_before: session.view_tokens(),
@@ -128,7 +130,7 @@ impl Engine {
             Outcome::Cancelled => drop(self.pacing.failed(now)),
             Outcome::Failed { cause } => {
                 let seconds = self.pacing.failed(now);
-                self.notices.warn(format!(
+                self.notices.tell(format!(
                     "Compaction failed, and nothing was lost. Next try in {seconds} s. {}",
                     one_line(&cause, 300)
                 ));
@@ -146,7 +148,8 @@ impl Engine {
         if reason == CompactionReason::Threshold && window.is_some_and(needless) {
             return CompactionAdvice { cancel: true, ..CompactionAdvice::default() };
         }
-        if let Some(cut) = self.session.transcript.index_of(first_kept).filter(|_| self.writes_summaries()) {
+        let ours = reason != CompactionReason::Instructed && self.writes_summaries();
+        if let Some(cut) = self.session.transcript.index_of(first_kept).filter(|_| ours) {
             match self.compaction_plan(cut) {
                 Some(CompactionPlan { summary: None, .. }) => {}
                 plan => return CompactionAdvice { cancel: plan.is_none(), plan, record: None },

@@ -16,7 +16,7 @@ use crate::{
     route::Model,
     session::{HINT_SECTION, Session},
     text::{compact, failures, plural},
-    transcript::Entry,
+    transcript::{Entry, RECALL_TOOL},
     view::Change,
 };
 
@@ -113,9 +113,10 @@ impl Engine {
     }
 
     /// Our section of the system prompt. One that is already cached stays while we are off: stubs may still stand.
-    pub fn hint(&self) -> Option<&str> {
+    pub fn hint(&self, tools: &[String]) -> Option<&str> {
         let hint = &self.settings.config.system_hint;
-        let wanted = self.settings.is_active() || self.session.transcript.has_section(HINT_SECTION);
+        let misleads = hint.text.contains(RECALL_TOOL) && !tools.iter().any(|tool| tool == RECALL_TOOL);
+        let wanted = (self.settings.is_active() && !misleads) || self.session.transcript.has_section(HINT_SECTION);
         (wanted && hint.enabled && !hint.text.trim().is_empty()).then_some(&hint.text)
     }
 

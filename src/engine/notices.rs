@@ -1,4 +1,4 @@
-//! What the user must be told without having asked. Each thing is said once.
+//! What the user must be told without having asked. A lasting problem is said once.
 
 use ahash::AHashSet;
 use serde::Serialize;
@@ -23,6 +23,16 @@ impl Notices {
         if self.said.insert(text.clone()) {
             self.waiting.push(text);
         }
+    }
+
+    /// For an event, which is news each time that it happens.
+    pub fn tell(&mut self, text: String) {
+        self.waiting.push(text);
+    }
+
+    /// A command's answer has said this.
+    pub fn mute(&mut self, text: String) {
+        self.said.insert(text);
     }
 
     pub fn take(&mut self) -> Vec<String> {

@@ -32,9 +32,18 @@ impl Engine {
         (window > 0).then(|| Ceiling { soft: meter.uncalibrated(soft), hard: meter.uncalibrated(hard) })
     }
 
+    /// Why the limit leaves no room to work in. A file may hold any limit, and the tools can grow.
+    pub fn limit_too_small(&self) -> Option<String> {
+        limit::too_small(self.limit.tokens?, self.session.transcript.system_tokens())
+    }
+
+    fn working_limit(&self) -> Option<u32> {
+        self.limit.tokens.filter(|_| self.limit_too_small().is_none())
+    }
+
     /// The limit or the window, whichever is lower.
     pub fn ceiling(&self) -> Option<Ceiling> {
-        let limit = self.limit.tokens.map(|tokens| self.session.meter.uncalibrated(tokens));
+        let limit = self.working_limit().map(|tokens| self.session.meter.uncalibrated(tokens));
         let ceilings = [limit.map(|limit| Ceiling { soft: limit, hard: limit }), self.window_ceiling()];
         ceilings.into_iter().flatten().reduce(|a, b| Ceiling { soft: a.soft.min(b.soft), hard: a.hard.min(b.hard) })
     }
@@ -100,9 +109,12 @@ impl Engine {
         }
         self.session.open_steps = open;
         self.session.diverged = false;
-        let over_limit = self.limit.tokens.is_some_and(|limit| self.session.view_tokens() > limit);
+        if let Some(problem) = self.limit_too_small() {
+            self.notices.warn(format!("{problem} It is not applied."));
+        }
+        let over_limit = self.working_limit().is_some_and(|limit| self.session.view_tokens() > limit);
         if self.pacing.observe(over_limit) {
-            self.notices.warn(
+            self.notices.tell(
                 "Three compactions in a row left the context over the limit, so compaction is paused. \
                  It starts again when the context is smaller or you set a new limit."
                     .into(),

@@ -52,7 +52,7 @@ impl Limit {
             || self.continue_prompt.iter().map(|prompt| (PROMPT.to_owned(), prompt.as_str().into())).collect();
         let mut fields = read(&path)?.unwrap_or_else(inherited);
         fields.insert(TOKENS.into(), tokens.unwrap_or(0).into());
-        disk::write_private(&path, format!("{:#}\n", Value::Object(fields)).as_bytes())?;
+        disk::write_settings(&path, format!("{:#}\n", Value::Object(fields)).as_bytes())?;
         Self::load(place)
     }
 
@@ -71,7 +71,12 @@ fn global_file(place: &Place) -> PathBuf {
 
 fn read(path: &Path) -> Result<Option<Map<String, Value>>> {
     let parse = |text: String| if text.trim().is_empty() { Ok(Map::new()) } else { serde_json::from_str(&text) };
-    disk::read_text(path)?.map(parse).transpose().map_err(|error| {
+    let text = disk::read_text(path)?;
+    // Saving would write the replacement characters over the user's own.
+    if let Some(line) = text.iter().flat_map(|text| text.lines()).position(|line| line.contains('\u{fffd}')) {
+        return Err(Error::Settings { path: path.to_owned(), line: line as u64 + 1, cause: "it is not UTF-8".into() });
+    }
+    text.map(parse).transpose().map_err(|error| {
         let cause = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
         Error::Settings { path: path.to_owned(), line: error.line() as u64, cause }
     })

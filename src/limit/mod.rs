@@ -7,15 +7,20 @@ pub use file::Limit;
 
 use crate::{
     rules::{self, Proposal, Reach, Scope},
+    text::compact,
     view::Decision,
 };
 
 /// A forced sweep aims this far below the ceiling, so that the next steps do not hit it again.
 const TARGET: f64 = 0.7;
+/// It aims lower when the latest steps alone fill that much, since the next ones will be as large.
+const RECENT_TARGET: f64 = 0.5;
 /// A forced sweep that frees less than this share of the ceiling only breaks the cache.
 const WORTHWHILE: f64 = 0.05;
-/// A page is never smaller than this many tokens, or the model could not get on.
-const SMALLEST_PAGE: u32 = 300;
+/// However full the context, fresh results keep this share of the ceiling, or the model could not get on.
+const SMALLEST_PAGES: f64 = 0.07;
+/// Beside the system prompt there must be room for a summary and a step.
+const WORKING_ROOM: u32 = 5000;
 
 /// Sizes in estimated tokens.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +35,25 @@ impl Ceiling {
     pub fn target(self) -> u32 {
         (f64::from(self.soft) * TARGET) as u32
     }
+
+    /// What is left for the rest once `tokens` are added.
+    pub fn less(self, tokens: u32) -> Self {
+        let taken = tokens.min(self.target());
+        Self { soft: self.soft - taken, hard: self.hard - taken }
+    }
+}
+
+/// Why no work can be done under `limit` beside `fixed` tokens of system prompt and tools, if none can.
+pub fn too_small(limit: u32, fixed: u32) -> Option<String> {
+    let least = fixed.saturating_add(WORKING_ROOM);
+    (limit < least).then(|| {
+        format!(
+            "A limit of {} is too small to work in: the system prompt and tools alone take about {}. Use {} or more.",
+            compact(limit),
+            compact(fixed),
+            compact(least.next_multiple_of(1000))
+        )
+    })
 }
 
 pub fn proposals_at(scope: &Scope, reach: Reach) -> Vec<Proposal> {
@@ -49,32 +73,48 @@ pub fn relieve(scope: &Scope, ceiling: Ceiling) -> Vec<Decision> {
     let mut best = (Reach::Idle, Vec::new());
     for reach in [Reach::Idle, Reach::Old, Reach::Bare, Reach::Recent] {
         let left = size.saturating_sub(freed(&best.1));
-        if left <= ceiling.target() || (reach == Reach::Recent && left <= ceiling.hard) {
+        if left <= ceiling.target() {
             break;
         }
-        best = (reach, proposals_at(scope, reach));
+        let mut proposals = proposals_at(scope, reach);
+        if reach == Reach::Recent {
+            // The latest steps go only to spare a compaction or to hold the ceiling, and the oldest of them first.
+            if left <= ceiling.hard && size.saturating_sub(freed(&proposals)) > ceiling.target() {
+                break;
+            }
+            let mut excess = size.saturating_sub((f64::from(ceiling.soft) * RECENT_TARGET) as u32);
+            let enough = proposals.iter().find(|proposal| {
+                excess = excess.saturating_sub(proposal.saving);
+                excess == 0
+            });
+            let step = |proposal: &Proposal| scope.session.transcript.messages[proposal.message].step;
+            let last = enough.map_or(usize::MAX, step);
+            proposals.retain(|proposal| step(proposal) <= last);
+        }
+        best = (reach, proposals);
     }
     let (reach, proposals) = best;
     let worthwhile = size > ceiling.hard || f64::from(freed(&proposals)) >= f64::from(ceiling.soft) * WORTHWHILE;
     let decisions = if worthwhile { rules::write(&Scope { reach, ..*scope }, &proposals) } else { Vec::new() };
-    if decisions.is_empty() && size > ceiling.hard { page_fresh(scope, size - ceiling.hard) } else { decisions }
+    if decisions.is_empty() && size > ceiling.hard { page_fresh(scope, ceiling) } else { decisions }
 }
 
-/// Pages the largest results that have not been sent yet, until `excess` tokens are gone.
-fn page_fresh(scope: &Scope, excess: u32) -> Vec<Decision> {
+/// Pages the largest results that have not been sent yet, until the view is under the ceiling.
+fn page_fresh(scope: &Scope, ceiling: Ceiling) -> Vec<Decision> {
     /// Room for the marker, and for the call that asks for the next page.
     const MARGIN: u32 = 300;
     let session = scope.session;
     let Some(step) = session.transcript.steps.last().filter(|_| scope.can_recall) else { return Vec::new() };
     let mut fresh: Vec<usize> = step.results().filter(|&index| session.view.shapes[index].withheld.is_none()).collect();
     fresh.sort_by_key(|&index| session.tokens_of(index));
-    let mut room = fresh.iter().map(|&index| session.tokens_of(index)).sum::<u32>().saturating_sub(excess);
+    let rest = session.size().view - fresh.iter().map(|&index| session.tokens_of(index)).sum::<u32>();
+    let mut room = ceiling.hard.saturating_sub(rest).max((f64::from(ceiling.hard) * SMALLEST_PAGES) as u32);
     let mut decisions = Vec::new();
     for (done, &index) in fresh.iter().enumerate() {
         let (tokens, share) = (session.tokens_of(index), room / (fresh.len() - done) as u32);
         room -= tokens.min(share);
         if tokens > share {
-            decisions.extend(rules::page(scope, index, share.saturating_sub(MARGIN).max(SMALLEST_PAGE)));
+            decisions.extend(rules::page(scope, index, share.saturating_sub(MARGIN).max(share / 2)));
         }
     }
     decisions

@@ -123,7 +123,7 @@ impl Recall<'_> {
             (_, false) => format!("lines {first}-{} of {last}; use offset {next} for more", next - 1),
         };
         let text =
-            format!("{reference}, {} ({range}){}:\n{body}", transcript.describe(message), self.staleness(message));
+            format!("{reference}, {} ({range}){}:\n{body}", self.session.describe(message), self.staleness(message));
         Ok(Recalled { text, images_of: (message.images > 0 && first == base).then(|| message.id.clone()) })
     }
 

@@ -54,7 +54,7 @@ impl Recall<'_> {
                     return Ok(format!("{found}More matches follow; use offset {seen}."));
                 }
                 found.extend(
-                    heading.take().map(|reference| format!("{reference}, {}:\n", transcript.describe(message))),
+                    heading.take().map(|reference| format!("{reference}, {}:\n", self.session.describe(message))),
                 );
                 found.push_str(&format!("  {}: {line}\n", row + message.first_line() - 1));
             }

@@ -3,7 +3,7 @@
 mod meter;
 mod miss;
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 pub use meter::{Meter, ModelCall, Spending};
 pub use miss::{Miss, MissCause};
@@ -12,8 +12,8 @@ use serde::Deserialize;
 use crate::{
     config::Place,
     route::{Model, Route},
-    transcript::{Entry, Kind, Transcript},
-    view::{Cause, Decision, FORMAT, Record, Shown, Size, View, omit_bound},
+    transcript::{Entry, Kind, Message, Transcript},
+    view::{Cause, Decision, FORMAT, Record, Shown, Size, View, Withheld, omit_bound},
 };
 
 /// The name of our section of the system prompt.
@@ -34,6 +34,8 @@ pub struct Session {
     pub diverged: bool,
     /// Messages before this one have passed the other extensions.
     pub checked: usize,
+    /// Messages that were compacted before any request had shown them to those.
+    unchecked: Vec<Range<usize>>,
     /// The first message that came while this package was loaded.
     watched_from: Option<usize>,
     /// The model that wrote the last reply. Behind a router it is not the one that was asked.
@@ -103,11 +105,14 @@ impl Session {
             }
             _ => {}
         }
-        let finished = self.transcript.finished;
+        let (finished, compacts) = (self.transcript.finished, entry.kind == Kind::Compaction);
         self.transcript.push(entry, &self.author);
         if self.transcript.finished > finished {
             self.open_steps.retain(|&step| step < finished);
             self.open_steps.extend(finished..self.transcript.finished);
+        }
+        if compacts && self.checked < self.transcript.live_from {
+            self.unchecked.push(self.checked..self.transcript.live_from);
         }
         self.view.grow(&self.transcript);
     }
@@ -181,6 +186,24 @@ impl Session {
     pub fn may_reveal(&self, index: usize) -> bool {
         // What was compacted before we were loaded never showed us what a redacting extension does to it.
         let unwatched = !self.transcript.is_live(index) && self.watched_from.is_none_or(|from| index < from);
-        index < self.checked && self.view.shapes[index].withheld.is_none() && !(unwatched && self.view.has_redactor)
+        let unchecked = self.unchecked.iter().any(|range| range.contains(&index))
+            && self.transcript.messages[index].kind != Kind::Assistant;
+        let in_doubt = index >= self.checked || unchecked || (unwatched && self.view.has_redactor);
+        !in_doubt && self.view.shapes[index].withheld.is_none()
+    }
+
+    /// The ids of the messages that another extension keeps, or may keep, from the model.
+    pub fn withheld(&self) -> impl Iterator<Item = &str> {
+        let hidden =
+            |&index: &usize| !self.may_reveal(index) && self.view.shapes[index].withheld != Some(Withheld::ByEdit);
+        (0..self.checked).filter(hidden).map(|index| self.transcript.messages[index].id.as_str())
+    }
+
+    /// What a message is, in words for a model. A result is named by its call, unless that is withheld.
+    pub fn describe(&self, message: &Message) -> String {
+        match self.transcript.call_of(message) {
+            Some(call) if !self.may_reveal(self.transcript.steps[message.step].message) => call.tool.clone(),
+            _ => self.transcript.describe(message),
+        }
     }
 }

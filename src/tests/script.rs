@@ -198,7 +198,7 @@ pub fn play(conversation: &mut Conversation, event: &Event) {
         }
         Event::Withhold(number) => conversation.altered.extend(pick(conversation, number, &shaped)),
         Event::Compact(number) => {
-            let ours = conversation.engine.compaction_due(conversation.now).map(|plan| plan.first_kept);
+            let ours = conversation.engine.compaction_due(conversation.now, "").map(|plan| plan.first_kept);
             let Some(target) = ours.or(pick(conversation, number, &[Kind::User, Kind::Assistant])) else { return };
             conversation.engine.compaction_ended(Outcome::Done, conversation.now);
             conversation.append(Entry { kind: Kind::Compaction, text: "So far.".into(), target, ..Entry::default() });
