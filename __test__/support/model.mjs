@@ -39,6 +39,8 @@ export class Model {
   /** The same for each request for a summary. */
   summaries = [];
   summary = () => say("## Goal\nFinish the scripted task.");
+  /** Whether a request beyond the model's `contextWindow` gets a 400, and `refused` is set on it. */
+  refusesOverflow = false;
   dollars = 0;
   callId = (number) => `call_${number}`;
   #calls = 0;
@@ -92,6 +94,12 @@ export class Model {
     const isSummary = !body.tools?.length;
     (isSummary ? this.summaries : this.requests).push(request);
 
+    const { cost, contextWindow } = this.models.find(({ id }) => id === body.model);
+    if (this.refusesOverflow && tokens > contextWindow) {
+      request.refused = true;
+      const message = `prompt is too long: ${tokens} tokens > ${contextWindow} maximum`;
+      return response.writeHead(400).end(JSON.stringify({ error: { message } }));
+    }
     const next = isSummary ? this.summary : (this.replies.shift() ?? say("Done."));
     const reply = typeof next === "function" ? await next(request) : next;
     if (reply.status)
@@ -100,7 +108,6 @@ export class Model {
     if (reply.hang) return response.flushHeaders();
     const calls = (reply.calls ?? []).map((one) => ({ id: this.callId(this.#calls++), ...one }));
     const output = tokensIn(JSON.stringify([reply.thinking, reply.text, calls]));
-    const { cost } = this.models.find(({ id }) => id === body.model);
     if (cost)
       this.dollars +=
         (cached * cost.cacheRead + (tokens - cached) * (cost.cacheWrite || cost.input) + output * cost.output) / 1e6;
