@@ -29,7 +29,7 @@ describe("on each API", { concurrency: 3 }, () => {
 
   for (const name of ["anthropic", "bedrock", "responses", "codex"]) {
     test(`row 14: on ${name}, no signed thinking follows a removed result`, async (t) => {
-      const pi = await startThinker(t, THINKERS[name], { files: project(3) });
+      const pi = await startThinker(t, THINKERS[name], { files: project(4) });
       pi.model.allowsSweeps = true;
       const both = { calls: [...read("src/part1.ts").calls, ...read("src/part2.ts").calls] };
       await pi.prompt("Read.", idle(1), both, idle(9));
@@ -48,6 +48,12 @@ describe("on each API", { concurrency: 3 }, () => {
         return bash("until [ -f swept ]; do sleep 0.05; done");
       });
       assert.doesNotMatch(pi.model.last.raw, /the body of part0 7/);
+      // And while a reply is on its way.
+      await pi.prompt("Last.", read("src/part3.ts"), idle(9), async () => {
+        await pi.command("/pcn sweep");
+        return parallel;
+      });
+      assert.doesNotMatch(pi.model.last.raw, /the body of part3 7/);
       assert.deepEqual(pi.model.faults, []);
     });
   }
@@ -67,6 +73,14 @@ describe("on each API", { concurrency: 3 }, () => {
     await pi.command("/ctx think 0");
     await pi.prompt("One.", parallel);
     assert.deepEqual((await pi.prompt("Two.")).thoughts, [0, 1]);
+    assert.deepEqual(pi.model.faults, []);
+  });
+
+  test("row 14: DeepSeek's thinking is stripped where Pi knows it by its address", async (t) => {
+    const pi = await startThinker(t, { ...THINKERS.deepseek, compat: undefined }, { path: "/deepseek.com" });
+    await pi.command("/ctx think 0");
+    await pi.prompt("One.", parallel);
+    assert.deepEqual((await pi.prompt("Two.")).thoughts, []);
     assert.deepEqual(pi.model.faults, []);
   });
 

@@ -114,6 +114,8 @@ export function flatten(entry: SessionEntry): wire.Entry | undefined {
 
 export function flattenModel(model: Model<Api>): wire.Model {
   const { api, provider, id, cost } = model;
+  const isDeepSeek = provider === "deepseek" || /deepseek\.com/i.test(model.baseUrl ?? "");
+  const fills = Reflect.get(model.compat ?? {}, "requiresReasoningContentOnAssistantMessages") ?? isDeepSeek;
   return {
     api,
     provider,
@@ -121,6 +123,6 @@ export function flattenModel(model: Model<Api>): wire.Model {
     cost: JSON.parse(JSON.stringify(cost ?? {})),
     contextWindow: count(model.contextWindow),
     cacheTtlMs: getPromptCacheTtlMs(model, undefined),
-    fillsReasoning: Reflect.get(model.compat ?? {}, "requiresReasoningContentOnAssistantMessages") === true,
+    fillsReasoning: fills === true && model.reasoning === true,
   };
 }

@@ -105,13 +105,13 @@ class Thinker {
 }
 
 /** Real Pi in RPC mode, with such a provider as `pi.model`. */
-export async function startThinker(test, { bound, field, ...model }, options = {}) {
+export async function startThinker(test, { bound, field, ...model }, { path = "", ...options } = {}) {
   const thinker = new Thinker({ bound, field, ...model });
   await once(thinker.server, "listening");
   // Codex reads an account out of its key.
   const claims = btoa(JSON.stringify({ "https://api.openai.com/auth": { chatgpt_account_id: "test" } }));
   const mock = {
-    baseUrl: `http://127.0.0.1:${thinker.server.address().port}`,
+    baseUrl: `http://127.0.0.1:${thinker.server.address().port}${path}`,
     apiKey: `test.${claims}.test`,
     api: model.api,
     models: [{ reasoning: true, input: ["text", "image"], contextWindow: 200_000, maxTokens: 32_000, cost, ...model }],
