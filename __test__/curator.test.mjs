@@ -97,6 +97,20 @@ test("a unit is judged once, also across resume and fork, and its arguments tell
   assert.equal(jev.units.length, 4);
 });
 
+test("a rejected step with bulky arguments is folded, with one entry", async (t) => {
+  const { jev, pi } = await start(t, { config: `backgroundIndexing: {minRangeTurns: 500}\n${curator()}` });
+  jev.judge = rejecting(/draft/);
+  await pi.prompt("Write.", write("draft.md", prose(400, "draft")), write("final.md", prose(400, "final")), advance(5));
+  await talkUntil(pi, /2 units judged, 1 rejected/);
+  const { text } = await sweep(pi);
+  assert.match(text, /s1 write draft.md \(done\).*The final has/s);
+  assert.doesNotMatch(text, /The draft has/);
+  assert.deepEqual(
+    (await custom(pi, "jev-removed")).map(({ data }) => data.ref),
+    ["s1"],
+  );
+});
+
 test("a kept unit is shielded from range pruning, but only while the curator is on", async (t) => {
   const { jev, pi } = await start(t, { config: curator("threshold: 0.5"), models: [LOCAL] });
   jev.judge = (unit) => (/part0/.test(unit.call) ? 0.5 : 0.49);
