@@ -114,12 +114,16 @@ fn recall_is_exact(conversation: &Conversation) {
     let decisions = records(&conversation.entries).flat_map(|record| record.decisions);
     let withheld: HashSet<String> =
         decisions.filter_map(|one| if let Decision::Withhold { target } = one { Some(target) } else { None }).collect();
-    for entry in &conversation.entries {
+    for (at, entry) in conversation.entries.iter().enumerate() {
         let message = transcript.index_of(&entry.id).map(|index| &transcript.messages[index]);
         let Some(reference) = message.and_then(|message| message.reference) else { continue };
-        if withheld.contains(&entry.id) {
-            let query = Query { reference: Some(reference.to_string()), ..Query::default() };
-            assert!(conversation.recall(&query).starts_with(&format!("{reference} is withheld")));
+        let query = Query { reference: Some(reference.to_string()), ..Query::default() };
+        let is_refused = conversation.recall(&query).starts_with(&format!("{reference} is withheld"));
+        // What is compacted before any request held it was never shown to a redacting extension.
+        let mut until_reply =
+            conversation.entries[at + 1..].iter().take_while(|one| one.kind != Kind::Assistant || one.failed);
+        if withheld.contains(&entry.id) || (is_refused && until_reply.any(|one| one.kind == Kind::Compaction)) {
+            assert!(is_refused, "{reference}");
             continue;
         }
         assert_eq!(recall_whole(conversation, reference), text_of(&mut entry.clone()), "{reference}");
