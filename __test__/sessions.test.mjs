@@ -133,13 +133,12 @@ const refused = ({ model }) => [...model.requests, ...model.summaries].filter((r
 
 test("row 18: a history of three windows outlasts a retried 529, an aborted reply and /pcn disable", async (t) => {
   const pi = await outgrown(t);
-  const before = pi.model.last;
   await pi.prompt("Retry.", { status: 529 }, idle(1));
   const seen = pi.model.requests.length;
   const run = pi.prompt("Abort.", { hang: true });
   await until(() => pi.model.requests.length > seen);
   await Promise.all([pi.send({ type: "abort" }), run]);
-  await pi.prompt("Go on.");
+  const before = await pi.prompt("Go on.");
   assert.match(await pi.command("/pcn disable"), /stubs in this session stay/);
   await pi.prompt("Retry.", { status: 529 }, idle(1));
   await pi.restart();

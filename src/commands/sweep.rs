@@ -28,9 +28,9 @@ pub fn run(engine: &Engine, now: f64) -> Reply {
     let cost = match (quote.price > 0.0, session.route.has_prices()) {
         (false, _) => "It costs nothing, because none of the rest is cached.".into(),
         (true, true) => format!(
-            "Rewriting the cache costs about {} once, and each later call saves about {}: it pays after {calls}.",
+            "Rewriting the cache costs about {} once, and every 100 later calls save about {}: it pays after {calls}.",
             dollars(quote.price),
-            dollars(quote.saving)
+            dollars(100.0 * quote.saving)
         ),
         (true, false) => format!("It rewrites the cache once. At typical prices that pays after about {calls}."),
     };
