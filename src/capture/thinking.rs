@@ -33,6 +33,7 @@ fn due(session: &Session, keep: usize) -> Vec<usize> {
     }
     let sends_thinking = |step: &&Step| {
         session.view.shapes[step.message].thinking_omitted.is_none()
+            && !session.view.shapes[step.message].thinking_restored
             && session.transcript.messages[step.message].thinking.is_some()
             && step.route.is_same_model(reader)
             && matches!(session.shown(step.message), Shown::Whole)

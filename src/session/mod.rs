@@ -30,7 +30,7 @@ pub struct Session {
     pub open_steps: Vec<usize>,
     /// Entries of ours that could not be read.
     pub unreadable: usize,
-    /// Bound thinking may no longer match its history: such an entry is the last, or a command overtook a reply.
+    /// One of those lies after the last that could, so bound thinking may no longer match its history.
     pub diverged: bool,
     /// Messages before this one have passed the other extensions.
     pub checked: usize,
@@ -41,8 +41,6 @@ pub struct Session {
     /// The model that wrote the last reply. Behind a router it is not the one that was asked.
     author: Arc<Route>,
     asked: bool,
-    /// When a command last changed the history.
-    commanded_at: f64,
 }
 
 impl Session {
@@ -74,10 +72,6 @@ impl Session {
         };
         let before = self.view.changed_from;
         for decision in record.decisions {
-            let rewrites = record.cause == Cause::Command && !matches!(decision, Decision::OmitThinking { .. });
-            if rewrites && self.view.first_changed(&self.transcript, &decision).is_some() {
-                self.commanded_at = entry.at;
-            }
             match decision {
                 Decision::RestoreAll => self.open_steps = self.transcript.live_steps().collect(),
                 Decision::OmitThinking { .. } if record.cause == Cause::Arrival => self.diverged = false,
@@ -130,8 +124,6 @@ impl Session {
         self.view.measure(&self.transcript, &self.route);
         self.meter.note_reply(entry.at, &self.route, entry.usage, self.view.size(&self.transcript));
         self.view.changed_from = None;
-        // A reply bears the time of its request, so this one thought over a history that has changed since.
-        self.diverged |= self.commanded_at > entry.at && self.author.binds_thinking && entry.thinking.is_some();
         self.checked = self.transcript.messages.len();
         self.open_steps.push(self.transcript.steps.len());
     }

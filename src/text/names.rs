@@ -47,7 +47,7 @@ pub fn scan(text: &str) -> Vec<Name> {
     };
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/');
     for word in text.as_bytes().split(|byte| !in_word(byte)).filter(|word| word.len() >= LENGTH.start) {
-        let word = trim(word);
+        let word = trim_path(word);
         let mut room = true;
         let tail = &word[tail_start(word)..];
         if tail.contains(&b'/') && is_file(tail) {
@@ -75,6 +75,14 @@ pub fn last_segments(path: &str) -> &str {
 
 fn tail_start(path: &[u8]) -> usize {
     memchr::memrchr_iter(b'/', path).nth(2).map_or(0, |slash| slash + 1)
+}
+
+/// Keeps the dot of a hidden folder.
+fn trim_path(word: &[u8]) -> &[u8] {
+    let trimmed = trim(word);
+    let start = trimmed.as_ptr() as usize - word.as_ptr() as usize;
+    let is_hidden = word[..start].ends_with(b".") && trimmed.contains(&b'/');
+    &word[start - usize::from(is_hidden)..start + trimmed.len()]
 }
 
 fn trim(mut word: &[u8]) -> &[u8] {
@@ -112,6 +120,14 @@ fn is_identifier(word: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_path_keeps_its_end_and_a_hidden_folder_its_dot() {
+        let text = "/srv/app/src/net/retry.ts ./.github/ci.yml";
+        let paths: Vec<_> =
+            scan(text).iter().map(|name| name.in_text(text)).filter(|name| name.contains('/')).collect();
+        assert_eq!(paths, ["src/net/retry.ts", ".github/ci.yml"]);
+    }
 
     #[test]
     fn finds_identifiers_and_paths_but_not_words() {

@@ -73,8 +73,8 @@ pub struct View {
     pub has_redactor: bool,
     pub pins: Pins,
     pub verdicts: Verdicts,
-    /// When the user last brought something back, if no reply has come since.
-    brought_back_at: Option<f64>,
+    /// When the history last changed, if no reply has come since.
+    changed_at: Option<f64>,
     /// Running totals, valid as far as they go: `sums[i]` covers the messages up to and including `i`.
     sums: Vec<Size>,
     /// Hashes of the changes that the extension holds, of which the first `rendered_to` are current.
@@ -88,7 +88,7 @@ impl View {
         let reply = transcript.messages.last().and_then(|message| Some((message, transcript.step_of(message)?)));
         let Some((message, step)) = reply else { return };
         // A reply that was already on its way is signed over the history as it was before.
-        let overtaken = self.brought_back_at.take().filter(|&at| at > message.at);
+        let overtaken = self.changed_at.take().filter(|&at| at > message.at);
         if let Some(at) = overtaken.filter(|_| step.route.binds_thinking && message.thinking.is_some()) {
             let reason = "the model binds thinking to the history before it, which changed meanwhile".to_owned();
             self.shapes[step.message].thinking_omitted = Some(Box::new(Omission { reason, at }));
@@ -104,14 +104,8 @@ impl View {
     pub fn apply(&mut self, transcript: &Transcript, decision: Decision, at: f64) {
         if let Some(first) = self.first_changed(transcript, &decision) {
             self.note_change(transcript, first);
-            if matches!(
-                decision,
-                Decision::Restore { .. }
-                    | Decision::RestoreThinking { .. }
-                    | Decision::RestoreAll
-                    | Decision::Pin { .. }
-            ) {
-                self.brought_back_at = Some(at);
+            if !matches!(decision, Decision::OmitThinking { .. }) {
+                self.changed_at = Some(at);
             }
         }
         let find = |id: &str| transcript.index_of(id);
