@@ -40,17 +40,19 @@ pub fn opening(text: &str) -> Vec<Pick<'_>> {
 
 /// How output starts and ends, and what failed in it.
 pub fn key_lines(text: &str) -> Vec<Pick<'_>> {
-    const ENDS: usize = 2;
+    const HEAD: usize = 2;
+    /// Totals stand at the end, often above a line or two about time.
+    const TAIL: usize = 4;
     const FAILURES: usize = 4;
     let rows = worded(text);
     let mut failures = 0;
     let rank = |(index, &row): (usize, &Row<'_>)| {
-        let from_end = index.min(rows.len() - 1 - index);
+        let from_end = rows.len() - 1 - index;
         if failures < FAILURES && is_failure(row.text) {
             failures += 1;
             return Some((index, 1));
         }
-        (from_end < ENDS).then_some((index, 2 * from_end))
+        (from_end < TAIL).then_some((index, from_end)).or((index < HEAD).then_some((index, 4 * index)))
     };
     rows.iter().enumerate().filter_map(rank).map(|(index, rank)| Pick { row: rows[index], rank }).collect()
 }
