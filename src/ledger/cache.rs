@@ -53,3 +53,40 @@ fn refreshes(before: &ModelCall, call: &ModelCall, cached: f64) -> Option<f64> {
     let bridged = warms(cached) && !warms(f64::from(before.usage.prompt())) && pause - count * every < lifetime;
     bridged.then_some(count * cached * prices.read)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::{
+        route::{Cost, Model, Route},
+        transcript::Usage,
+        view::Size,
+    };
+
+    fn call(minute: f64, prompt: u32) -> ModelCall {
+        let cost = Cost { input: 4.0, cache_read: 0.2, cache_write: 5.0, ..Cost::default() };
+        ModelCall {
+            at: minute * 60_000.0,
+            route: Arc::new(Route::new(Model { cost, cache_ttl_ms: Some(300_000.0), ..Model::default() })),
+            usage: Usage { cache_write: prompt, ..Usage::default() },
+            size: Size::default(),
+            scale: 1.0,
+            cache_touched_at: None,
+            rewritten: None,
+            after_compaction: false,
+        }
+    }
+
+    #[test]
+    fn only_a_cache_that_we_made_too_small_to_warm_is_our_fault() {
+        let cents = |ours, bare, minutes| {
+            refreshes(&call(0.0, ours), &call(minutes, ours), bare).map(|cost| (100.0 * cost).round())
+        };
+        assert_eq!(cents(40_000, 150_000.0, 10.0), Some(6.0));
+        assert_eq!(cents(40_000, 150_000.0, 45.0), None, "Pi gives up after half an hour");
+        assert_eq!(cents(40_000, 60_000.0, 10.0), None, "neither is worth warming");
+        assert_eq!(cents(120_000, 150_000.0, 10.0), None, "ours was worth it too, so warming is off");
+    }
+}

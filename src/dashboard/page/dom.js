@@ -41,13 +41,13 @@ const drawnFrom = new WeakMap();
  * Fills an element with one child for each item. A child whose item is unchanged is left in place, so an update
  * keeps the focus, the selection and whatever is unfolded.
  * @template T
- * @param {string} id
+ * @param {string | Element} target An element or its id.
  * @param {T[]} items
  * @param {(item: T) => Element} draw
  * @param {string} [whenEmpty]
  */
-export function fill(id, items, draw, whenEmpty) {
-  const parent = byId(id);
+export function fill(target, items, draw, whenEmpty) {
+  const parent = typeof target === "string" ? byId(target) : target;
   const known = new Map([...parent.children].map((child) => [drawnFrom.get(child), child]));
   const children = items.map((item) => {
     const key = JSON.stringify(item);

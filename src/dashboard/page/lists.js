@@ -38,30 +38,38 @@ function drawFiles() {
   fill("files", [...rows, ...more], draw, files.length ? "No file matches." : "No file is in the context.");
 }
 
-/** @param {Removed} item */
-function drawRemoved({ ref, label: what, tokens, rule, reason, preview, stub }) {
+/** @param {Omit<Removed, "tokens">} item */
+function drawDetail({ ref, rule, reason, preview, stub }) {
   /** @type {(title: string, text: string | null) => HTMLElement[]} */
   const excerpt = (title, text) => (text ? [el("p", "quiet", title), el("pre", "", text)] : []);
-  const summary = el(
-    "summary",
-    "row",
-    el("span", "ref", ref),
-    label(what),
-    label(reason, "quiet optional"),
-    el("span", "badge", rule ?? "no rule"),
-    el("span", "number", compact(tokens)),
-  );
-  const detail = el(
+  const [action, command] = rule ? ["To bring it back: ", `/removed restore ${ref}`] : ["To read it: ", "/removed"];
+  return el(
     "div",
     "detail",
     el("p", "", `Why: ${reason}`),
     ...excerpt("It began", preview),
     ...excerpt("The model is sent", stub),
-    rule
-      ? el("p", "quiet", "To bring it back: ", el("code", "", `/removed restore ${ref}`))
-      : el("p", "quiet", "To read it: ", el("code", "", "/removed")),
+    el("p", "quiet", action, el("code", "", command)),
   );
-  return el("li", "", el("details", "", summary, detail));
+}
+
+/** An item's frame is kept apart from its content, so that it stays unfolded when that changes. @param {Removed[]} removed */
+function showRemoved(removed) {
+  const frame = () => el("li", "", el("details", "", el("summary", "row"), el("div")));
+  const refs = removed.map(({ ref }) => ref);
+  fill("removed", refs, frame, "Nothing is removed. The model is sent the whole conversation.");
+  for (const [index, details] of [...byId("removed").querySelectorAll("details")].entries()) {
+    const { tokens, ...item } = removed[index];
+    const cells = [
+      ["ref", item.ref],
+      ["name", item.label],
+      ["name quiet optional", item.reason],
+      ["badge", item.rule ?? "no rule"],
+      ["number", compact(tokens)],
+    ];
+    fill(details.children[0], cells, ([className, title]) => Object.assign(el("span", className, title), { title }));
+    fill(details.children[1], [item], drawDetail);
+  }
 }
 
 /** @param {Snapshot} snapshot */
@@ -77,14 +85,7 @@ export function showLists({ map, removed, removedCount, events }) {
 
   const shown = removed.length < removedCount ? `the latest ${removed.length} of ` : "";
   byId("removed-count").textContent = removedCount ? shown + plural(removedCount, "item") : "";
-  // A size moves a little with every reply. Leaving it out of the key keeps an unfolded item open.
-  const steady = removed.map((item) => ({ ...item, toJSON: () => [item.ref, item.reason, item.stub] }));
-  fill("removed", steady, drawRemoved, "Nothing is removed. The model is sent the whole conversation.");
-  byId("removed")
-    .querySelectorAll("summary .number")
-    .forEach((size, index) => {
-      size.textContent = compact(removed[index].tokens);
-    });
+  showRemoved(removed);
 
   fill(
     "events",
