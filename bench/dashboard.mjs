@@ -67,7 +67,7 @@ const shown = (page, step) =>
         new MutationObserver(check).observe(log, { childList: true });
         check();
       }),
-    `Step ${step}:`,
+    `Step ${step}`,
   );
 
 async function measureServer(page) {

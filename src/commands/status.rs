@@ -7,6 +7,7 @@ use crate::{
     dashboard,
     engine::Engine,
     ledger::Bill,
+    removed,
     text::{compact, dollars, plural},
     transcript::RECALL_TOOL,
 };
@@ -73,11 +74,9 @@ pub fn saving(engine: &Engine) -> String {
 }
 
 fn removed(engine: &Engine) -> String {
-    let session = &engine.session;
     let mut counts = BTreeMap::new();
-    for applied in session.view.shapes[session.transcript.live_from..].iter().filter_map(|shape| shape.applied.as_ref())
-    {
-        *counts.entry(applied.removal.rule).or_insert(0) += 1;
+    for rule in removed::items(&engine.session).iter().filter_map(|item| item.rule) {
+        *counts.entry(rule).or_insert(0) += 1;
     }
     let parts: Vec<String> = counts.iter().map(|(rule, count)| format!("{count} by {}", rule.name())).collect();
     if parts.is_empty() { "nothing".into() } else { parts.join(", ") }

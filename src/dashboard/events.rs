@@ -58,8 +58,12 @@ pub fn latest(session: &Session, ledger: &Ledger, removed: &[Item]) -> Vec<Event
             events.push(event(Kind::Compaction, text));
         } else if transcript.step_of(message).is_some() {
             let step = message.step;
-            let kind = if ledger.lines[step].recalls > 0 { Kind::Recall } else { Kind::Step };
-            events.push(event(kind, format!("Step {}: {}", step + 1, one_line(&transcript.describe(message), 100))));
+            let fetches = ledger.lines[step].recalls > 0;
+            let (kind, note) = if fetches { (Kind::Recall, " fetches what was removed") } else { (Kind::Step, "") };
+            events.push(event(
+                kind,
+                format!("Step {}{note}: {}", step + 1, one_line(&transcript.describe(message), 100)),
+            ));
             events.extend(miss(session, step).map(|text| event(Kind::Miss, text)));
             events.extend(meter.calls[step].rewritten.and_then(|cause| sweep(session, step, cause, removed)));
         }
