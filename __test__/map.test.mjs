@@ -42,9 +42,11 @@ test("row 33: the map is true after a resume, a reload, a sweep and a compaction
   await pi.prompt(
     lines(3000, (n) => `Requirement ${n}.`),
     read("src/part7.ts"),
+    read("src/part8.ts"),
     idle(12),
   );
   const stale = await piTotal(pi);
+  assert.ok((await mapOf(pi)).insights.some(({ command }) => command === "/pcn sweep"));
   assert.match(await pi.command("/pcn sweep"), /^Swept/);
   const swept = await mapOf(pi);
   assert.ok(swept.estimated && swept.total < stale - 1000);

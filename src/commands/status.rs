@@ -64,7 +64,8 @@ pub fn saving(engine: &Engine) -> String {
         let (saved, share) = (bill.saved(), 100.0 * bill.saved() / bill.bare);
         let (cost, bare) = (dollars(bill.cost), dollars(bill.bare));
         // Rounding first, and adding zero, keeps a tiny loss from reading "-0%".
-        format!("about {} ({}%): {cost} spent, against {bare} without pruning", dollars(saved), share.round() + 0.0)
+        let [saved, share] = [(saved * 1000.0).round() / 1000.0 + 0.0, share.round() + 0.0];
+        format!("about {} ({share}%): {cost} spent, against {bare} without pruning", dollars(saved))
     } else if bill.sent > 0 {
         let [sent, bare] = [bill.sent, bill.bare_sent].map(|tokens| compact(tokens.try_into().unwrap_or(u32::MAX)));
         format!("unknown, as the model has no prices; {sent} tokens sent, against about {bare} without pruning")

@@ -2,14 +2,16 @@
 
 use serde::Serialize;
 
-use super::{Map, Status};
+use super::Map;
 use crate::{
     engine::Engine,
+    limit,
+    rules::Reach,
     session::MissCause,
     text::{compact, plural},
 };
 
-/// Less than this is not worth the user's attention, whatever its share.
+/// Less than this is not worth the user's attention.
 const NOTABLE: u32 = 4000;
 const RECENT_STEPS: usize = 20;
 
@@ -24,7 +26,6 @@ pub fn of(engine: &Engine, map: &Map) -> Vec<Insight> {
     let (settings, meter) = (&engine.settings, &engine.session.meter);
     let mut insights = Vec::new();
     let mut add = |applies: bool, command, text: String| insights.extend(applies.then_some(Insight { text, command }));
-    let weighs = |tokens: u32| tokens >= NOTABLE.max(map.total / 5);
 
     add(settings.problem.is_some(), "/pcn doctor", "Pruning is paused, because the config has an error.".into());
     add(settings.disabled, "/pcn enable", "Pruning is off for this project.".into());
@@ -38,11 +39,15 @@ pub fn of(engine: &Engine, map: &Map) -> Vec<Insight> {
         format!("The cache was missed {} lately, and nothing in the session says why.", plural(misses, "time"));
     add(misses >= 2, "/pcn doctor", missed);
 
-    let old = map.files.iter().filter(|file| file.status != Status::Active && file.kept_out == 0);
-    let old: u32 = old.map(|file| file.tokens).sum();
-    let idle = format!("Files not touched lately hold {} tokens. A sweep comes when it pays, or now.", compact(old));
-    add(settings.is_active() && weighs(old), "/pcn sweep", idle);
-    add(weighs(map.thinking), "/ctx think", format!("Earlier thinking holds {} tokens.", compact(map.thinking)));
+    let proposals = engine.scope(Reach::Idle).map(|scope| scope.propose(engine.session.open_steps.iter().copied()));
+    let idle = meter.calibrated(limit::freed(&proposals.unwrap_or_default()));
+    let unused = format!("About {} tokens are out of use. A sweep takes them when that pays, or now.", compact(idle));
+    add(idle >= NOTABLE, "/pcn sweep", unused);
+    add(
+        map.thinking >= NOTABLE.max(map.total / 5),
+        "/ctx think",
+        format!("Earlier thinking holds {} tokens.", compact(map.thinking)),
+    );
     let large = format!("Every call sends {} tokens. A limit would keep that down.", compact(map.total));
     add(map.limit.is_none() && map.total > 150_000, "/max-context 100k", large);
     let kept = format!("About {} tokens are kept out. You can read or restore any of it.", compact(map.kept_out));

@@ -13,7 +13,7 @@ export const exact = (count) => count.toLocaleString("en");
 /** With the digits that `smallest` needs, so that a column lines up. @type {(amount: number, smallest?: number) => string} */
 export function dollars(amount, smallest = amount) {
   const digits = smallest && Math.abs(smallest) < 0.1 ? 3 : 2;
-  return `${amount < 0 ? "−" : ""}$${Math.abs(amount).toFixed(digits)}`;
+  return `${amount <= -0.0005 ? "−" : ""}$${Math.abs(amount).toFixed(digits)}`;
 }
 
 /** @type {(part: number, whole: number) => string} */
