@@ -46,7 +46,6 @@ test("row 33: the map is true after a resume, a reload, a sweep and a compaction
     idle(12),
   );
   const stale = await piTotal(pi);
-  assert.ok((await mapOf(pi)).insights.some(({ command }) => command === "/pcn sweep"));
   assert.match(await pi.command("/pcn sweep"), /^Swept/);
   const swept = await mapOf(pi);
   assert.ok(swept.estimated && swept.total < stale - 1000);
@@ -118,8 +117,10 @@ test("a sweep that never earns its rewrite back shows as a loss", async (t) => {
   await pi.prompt(
     lines(4000, (n) => `Requirement ${n}.`),
     read("src/part0.ts"),
+    read("src/part1.ts"),
     idle(12),
   );
+  assert.match(await pi.command("/context-map"), /tokens are out of use\..* \/pcn sweep$/m);
   assert.match(await pi.command("/pcn sweep"), /^Swept/);
   await pi.prompt("That is all.");
   assert.match(await pi.command("/pcn status"), /Saving +about -\$0\.\d+ \(-\d+%\)/);

@@ -13,10 +13,10 @@ import { project, source } from "../__test__/support/samples.mjs";
 import { ContextEngine } from "../index.js";
 
 const MESSAGES = 2000;
-const RUNS = 40;
+const RUNS = 25;
 const CONFIG = "dashboard:\n  port: 0\n";
 /** Real steps are seconds apart, so a tab has finished drawing before the next. */
-const PAUSE_MS = 60;
+const PAUSE_MS = 150;
 
 const table = {};
 function note(name, times) {

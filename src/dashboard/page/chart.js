@@ -29,10 +29,11 @@ const xOf = (step, span) => MARGIN.left + span * (points.length > 1 ? step / (po
 
 function drawChart() {
   const chart = byId("chart");
+  // Measured before anything changes, which would force a layout.
+  const [{ clientWidth: width, clientHeight: height }, span] = [chart, plotWidth()];
   control("cursor").hidden = !points.length;
   byId("reading").textContent = "";
   if (!points.length) return chart.replaceChildren(el("p", "empty", "The chart starts with the first reply."));
-  const { clientWidth: width, clientHeight: height } = chart;
   const levels = ticks(
     points.reduce((most, { sent, bare }) => Math.max(most, sent, bare), 1),
     5,
@@ -40,7 +41,6 @@ function drawChart() {
   const [floor, top] = [height - MARGIN.bottom, Math.max(...levels)];
   /** @param {number} tokens */
   const yOf = (tokens) => floor - ((floor - MARGIN.top) * tokens) / top;
-  const span = plotWidth();
   const xs = points.map((_, step) => xOf(step, span).toFixed(1));
   /** @param {"sent" | "bare"} field */
   const trace = (field) => points.map((point, step) => `${xs[step]} ${yOf(point[field]).toFixed(1)}`);
@@ -79,8 +79,8 @@ function readOut() {
   const text = `Step ${step + 1}${after}: ${exact(sent)} tokens sent, about ${compact(bare)} without pruning`;
   byId("reading").textContent = text;
   Object.assign(control("cursor"), { max: points.length, value: step + 1, ariaValueText: text });
-  const line = `M${xOf(step, plotWidth())} ${MARGIN.top}V${byId("chart").clientHeight - MARGIN.bottom}`;
-  byId("cursor-line").setAttribute("d", picked === undefined ? "" : line);
+  const line = () => `M${xOf(step, plotWidth())} ${MARGIN.top}V${byId("chart").clientHeight - MARGIN.bottom}`;
+  byId("cursor-line").setAttribute("d", picked === undefined ? "" : line());
 }
 
 /** @param {number} [step] */

@@ -18,7 +18,13 @@ function drawFiles() {
       (!status || file.status === status) &&
       (!operation || file.operation === operation),
   );
-  const rows = found.slice(0, MOST_FILES).map((file) => ({ ...file, share: file.tokens / (files[0].tokens || 1) }));
+  // Rounded as they are shown, so that a row is not drawn again for a change that nobody sees.
+  const rows = found.slice(0, MOST_FILES).map((file) => ({
+    ...file,
+    tokens: compact(file.tokens),
+    keptOut: file.keptOut > 0 && compact(file.keptOut),
+    share: Math.round((50 * file.tokens) / (files[0].tokens || 1)) / 50,
+  }));
   const more =
     found.length > MOST_FILES ? [`${exact(found.length - MOST_FILES)} lighter ones. Search to find them.`] : [];
   /** @param {string | (typeof rows)[number]} file */
@@ -29,11 +35,11 @@ function drawFiles() {
           "li",
           "row",
           el("span", "path", ...file.path.split(/(?<=\/)/).flatMap((part) => [part, el("wbr")])),
-          file.keptOut > 0 && el("span", "quiet optional", `${compact(file.keptOut)} kept out`),
+          file.keptOut && el("span", "quiet optional", `${file.keptOut} kept out`),
           el("span", "quiet operation", file.operation),
           el("span", `badge ${file.status}`, file.status),
           bar(file.share, "optional"),
-          el("span", "number", compact(file.tokens)),
+          el("span", "number", file.tokens),
         );
   fill("files", [...rows, ...more], draw, files.length ? "No file matches." : "No file is in the context.");
 }
