@@ -77,7 +77,9 @@ impl Engine {
     fn arrive(&self) -> Option<Record> {
         let (session, transcript) = (&self.session, &self.session.transcript);
         let mut decisions = Vec::new();
-        if session.diverged {
+        let is_newly_damaged = session.unreadable != session.acknowledged;
+        decisions.extend(is_newly_damaged.then_some(Decision::Acknowledge { unreadable: session.unreadable }));
+        if is_newly_damaged {
             decisions.extend(omit_bound(transcript, &session.view, transcript.live_from));
         }
         if let Some(scope) = self.scope(Reach::Idle) {
@@ -108,7 +110,6 @@ impl Engine {
             message.names();
         }
         self.session.open_steps = open;
-        self.session.diverged = false;
         if let Some(problem) = self.limit_too_small() {
             self.notices.warn(format!("{problem} It is not applied."));
         }

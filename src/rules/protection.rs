@@ -31,7 +31,7 @@ impl Scope<'_> {
             return true;
         }
         let message = &transcript.messages[index];
-        let Some(call) = transcript.call_of(message) else { return false };
+        let Some(call) = transcript.call_of(message) else { return message.oversize };
         let instructs =
             || call.shows_files() && call.files.iter().any(|&file| is_instruction(&transcript.files.all[file].path));
         // Of several reads of one instruction file, the newest is enough.

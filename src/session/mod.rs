@@ -30,8 +30,8 @@ pub struct Session {
     pub open_steps: Vec<usize>,
     /// Entries of ours that could not be read.
     pub unreadable: usize,
-    /// One of those lies after the last that could, so bound thinking may no longer match its history.
-    pub diverged: bool,
+    /// How many of those bound thinking was last omitted for. With another count it may not match its history.
+    pub acknowledged: usize,
     /// Messages before this one have passed the other extensions.
     pub checked: usize,
     /// Messages that were compacted before any request had shown them to those.
@@ -67,14 +67,13 @@ impl Session {
     fn ingest_record(&mut self, entry: &Entry) {
         let Some(record) = Record::deserialize(&entry.data).ok().filter(|record| record.v == FORMAT) else {
             self.unreadable += 1;
-            self.diverged = true;
             return;
         };
         let before = self.view.changed_from;
         for decision in record.decisions {
             match decision {
                 Decision::RestoreAll => self.open_steps = self.transcript.live_steps().collect(),
-                Decision::OmitThinking { .. } if record.cause == Cause::Arrival => self.diverged = false,
+                Decision::Acknowledge { unreadable } => self.acknowledged = unreadable,
                 _ => {}
             }
             self.view.apply(&self.transcript, decision, entry.at);

@@ -194,7 +194,7 @@ impl Watcher {
                 play(conversation, event);
                 assert_eq!((conversation.view(), conversation.engine.session.size()), before);
             }
-            Event::Branch(_) => {
+            Event::Branch(_) | Event::Damage(_) => {
                 self.last = None;
                 play(conversation, event);
             }

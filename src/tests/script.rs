@@ -45,8 +45,14 @@ pub enum Upset {
 #[derive(Clone, Debug)]
 pub enum Event {
     Prompt,
-    Answer { thinks: bool },
-    Step { thinks: bool, uses: Vec<Use>, upset: Upset },
+    Answer {
+        thinks: bool,
+    },
+    Step {
+        thinks: bool,
+        uses: Vec<Use>,
+        upset: Upset,
+    },
     Idle(usize),
     Aborted,
     Aside,
@@ -62,6 +68,8 @@ pub enum Event {
     Unpin(&'static str),
     Think(&'static str),
     Withhold(usize),
+    /// One of our records becomes unreadable, and Pi resumes.
+    Damage(usize),
     Compact(usize),
     Branch(usize),
     Restart,
@@ -101,6 +109,7 @@ pub fn events() -> impl Strategy<Value = Vec<Event>> {
         1 => select(PATHS).prop_map(Event::Pin),
         1 => select(PATHS).prop_map(Event::Unpin),
         1 => select(&["think 0", "think 1", "think"][..]).prop_map(Event::Think),
+        1 => (0..999usize).prop_map(Event::Damage),
         1 => select(CONFIGS).prop_map(Event::Configure),
         1 => (0..999usize).prop_map(Event::Withhold),
         1 => (0..999usize).prop_map(Event::Compact),
@@ -195,6 +204,12 @@ pub fn play(conversation: &mut Conversation, event: &Event) {
             let reply = ctx::run(&mut conversation.engine, arguments, &|_| None, conversation.now);
             assert_ne!(reply.level, Level::Error, "{}", reply.text);
             conversation.store(reply.record);
+        }
+        Event::Damage(number) => {
+            let mut records: Vec<_> = conversation.entries.iter_mut().filter(|one| one.kind == Kind::Record).collect();
+            let Some(at) = number.checked_rem(records.len()) else { return };
+            records[at].data = json!({ "v": 99 });
+            conversation.restart();
         }
         Event::Withhold(number) => conversation.altered.extend(pick(conversation, number, &shaped)),
         Event::Compact(number) => {

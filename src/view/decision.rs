@@ -54,6 +54,10 @@ pub enum Decision {
     RestoreThinking {
         target: String,
     },
+    /// The requests from here on are made without this many records, which could not be read.
+    Acknowledge {
+        unreadable: usize,
+    },
     /// Undoes every removal so far.
     RestoreAll,
     /// Another extension changed or dropped this message, so we neither shape nor reveal it.

@@ -145,6 +145,7 @@ impl View {
                 }
                 self.pins.add(pinned);
             }
+            Decision::Acknowledge { .. } => {}
             Decision::Unpin { pin } => self.pins.remove(&pin),
             Decision::Judge { verdicts } => self.verdicts.add(verdicts, transcript.steps.len()),
             Decision::RestoreAll => self.shapes.iter_mut().for_each(|shape| shape.applied = None),
@@ -195,7 +196,7 @@ impl View {
                 let removed = pinned.messages(transcript).filter(|&index| self.is_removed(transcript, index));
                 removed.min()?
             }
-            Decision::Unpin { .. } | Decision::Judge { .. } => return None,
+            Decision::Unpin { .. } | Decision::Judge { .. } | Decision::Acknowledge { .. } => return None,
             Decision::RestoreAll => {
                 (transcript.live_from..self.shapes.len()).find(|&index| self.is_removed(transcript, index))?
             }
