@@ -1,18 +1,11 @@
 // Finds the session entry behind each message of a request. Messages carry no ids there, call ids get reused,
 // and an earlier extension may have added, dropped or changed some.
 import { type Message, textOf } from "./flatten.ts";
-
-/** A message as Pi's session holds it. */
-export interface Slot {
-  id: string;
-  message: Message;
-  /** It has been compared in full since the last prompt. */
-  compared: boolean;
-}
+import type { Change } from "./wire.ts";
 
 export interface Alignment {
-  /** For each message, its entry's id. Undefined for one that is not recognised. */
-  ids: (string | undefined)[];
+  /** For each message, its slot. Undefined for one that is not recognised. */
+  found: (Slot | undefined)[];
   /** The entries that are missing from the request or differ in it. */
   altered: string[];
 }
@@ -27,26 +20,60 @@ function body(message: Message): unknown {
 
 function equal(a: unknown, b: unknown): boolean {
   if (typeof a !== "object" || typeof b !== "object" || !a || !b) return Object.is(a, b);
-  const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => equal(Reflect.get(a, key), Reflect.get(b, key)));
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => equal(item, b[at]));
+  let keys = 0;
+  for (const key in a) {
+    if (!equal(a[key as keyof typeof a], b[key as keyof typeof b])) return false;
+    keys++;
+  }
+  for (const _ in b) keys--;
+  return keys === 0;
 }
 
 /** Cheap enough for every message on every call, since it reads no text. */
 function length(content: unknown): number {
   if (!Array.isArray(content)) return typeof content === "string" ? content.length : 0;
   let total = content.length;
-  for (const block of content) total += block?.text?.length ?? 0;
+  for (let at = 0; at < content.length; at++) total += content[at]?.text?.length ?? 0;
   return total;
 }
 
-function isUnchanged(slot: Slot, message: Message): boolean {
-  if (slot.compared) return length(body(slot.message)) === length(body(message));
-  slot.compared = equal(body(slot.message), body(message));
-  return slot.compared;
+/** A message as Pi's session holds it. What each call looks at is copied here, which spares it most cache misses. */
+export class Slot {
+  readonly id: string;
+  readonly message: Message;
+  readonly #timestamp: number;
+  readonly #role: string;
+  readonly #callId: string;
+  readonly #length: number;
+  /** It has been compared in full since the last prompt. */
+  compared = false;
+  /** Its change, as of this version of the link's. */
+  change: Change | undefined;
+  version = -1;
+
+  constructor(id: string, message: Message) {
+    this.id = id;
+    this.message = message;
+    this.#timestamp = message.timestamp;
+    this.#role = message.role;
+    this.#callId = callId(message);
+    this.#length = length(body(message));
+  }
+
+  holds(message: Message): boolean {
+    return this.#timestamp === message.timestamp && this.#role === message.role && this.#callId === callId(message);
+  }
+
+  isAlteredIn(message: Message): boolean {
+    if (this.compared && this.#length === length(body(message))) return false;
+    this.compared = equal(body(this.message), body(message));
+    return !this.compared && !isOnlyAddedTo(this.message, message);
+  }
 }
 
 /** Many extensions add a reminder to a prompt. That keeps nothing from the model, and we never reshape a prompt. */
-function isOnlyAddedTo({ message: original }: Slot, message: Message): boolean {
+function isOnlyAddedTo(original: Message, message: Message): boolean {
   if (original.role !== "user" || message.role !== "user") return false;
   const images = ({ content }: typeof message) =>
     typeof content === "string" ? [] : content.filter(({ type }) => type === "image");
@@ -54,33 +81,26 @@ function isOnlyAddedTo({ message: original }: Slot, message: Message): boolean {
 }
 
 export function align(slots: Slot[], messages: Message[]): Alignment {
+  const found: (Slot | undefined)[] = new Array(messages.length);
   const altered: string[] = [];
   let next = 0;
   /** The slots not yet matched, by identity. Made only once the two lists part. */
   let open: Map<string, Slot[]> | undefined;
-
-  function find(message: Message): Slot | undefined {
-    const expected = slots[next]?.message;
-    if (
-      !open &&
-      expected?.role === message.role &&
-      expected.timestamp === message.timestamp &&
-      callId(expected) === callId(message)
-    ) {
-      return slots[next++];
+  for (let at = 0; at < messages.length; at++) {
+    const message = messages[at] as Message;
+    let slot = slots[next];
+    if (!open && slot?.holds(message)) next++;
+    else if (message.role === "system") continue;
+    else {
+      open ??= Map.groupBy(slots.slice(next), (slot) => identity(slot.message));
+      slot = open.get(identity(message))?.shift();
     }
-    open ??= Map.groupBy(slots.slice(next), (slot) => identity(slot.message));
-    return open.get(identity(message))?.shift();
+    if (slot?.isAlteredIn(message)) altered.push(slot.id);
+    found[at] = slot;
   }
-
-  const ids = messages.map((message) => {
-    const slot = message.role === "system" ? undefined : find(message);
-    if (slot && !isUnchanged(slot, message) && !isOnlyAddedTo(slot, message)) altered.push(slot.id);
-    return slot?.id;
-  });
   for (const { id, message } of open ? [...open.values()].flat() : slots.slice(next)) {
     const neverSent = message.role === "assistant" && ["error", "aborted"].includes(message.stopReason);
     if (!neverSent) altered.push(id);
   }
-  return { ids, altered };
+  return { found, altered };
 }

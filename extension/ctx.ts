@@ -24,16 +24,16 @@ export function registerCtx(link: Link): void {
     if (toggles.save) saver ??= new (await import("./ctx-save.ts")).Saver(link);
   }
 
-  /** Explains the last step's miss while its payloads are at hand. Gives the number of the next step. */
-  async function compare(ctx: ExtensionContext): Promise<number> {
+  /** Explains the last step's miss while its payloads are at hand, and keeps the next step's. */
+  function compare(ctx: ExtensionContext, payload?: unknown): Promise<void> | undefined {
     const [next, wanted] = link.safely(ctx, (engine) => [engine.stepCount(), engine.wantsComparison()] as const) ?? [0];
     const [before, after] = [payloads.get(next - 2), payloads.get(next - 1)];
     for (const step of payloads.keys()) if (step < next - 1 || step > next) payloads.delete(step);
-    if (wanted && before && after) {
-      const { firstDifference } = await import("./ctx-diff.ts");
+    if (payload) payloads.set(next, payload);
+    if (!wanted || !before || !after) return undefined;
+    return import("./ctx-diff.ts").then(({ firstDifference }) => {
       link.safely(ctx, (engine) => engine.noteComparison(firstDifference(before, after)));
-    }
-    return next;
+    });
   }
 
   link.footerParts.push((_engine, ctx) => indicator(toggles, ctx));
@@ -52,13 +52,13 @@ export function registerCtx(link: Link): void {
   pi.on("cache_warming_decision", () => {
     warming = true;
   });
-  pi.on("before_provider_request", async ({ payload }, ctx) => {
+  pi.on("before_provider_request", ({ payload }, ctx) => {
     // A replay that keeps the cache warm follows Pi's decision, and does not pass the context hook.
     const isReplay = warming && !asked;
     asked = warming = false;
-    if (isReplay) return;
+    if (isReplay) return undefined;
     if (toggles.save) saver?.save(payload, ctx);
-    payloads.set(await compare(ctx), payload);
+    return compare(ctx, payload);
   });
   pi.on("agent_end", async (_event, ctx) => {
     await compare(ctx);

@@ -10,6 +10,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { ContextEngine } from "../index.js";
 import type { Addon } from "./addon.ts";
+import type { Slot } from "./align.ts";
 import { flatten, flattenModel, type Message, RECORD_TYPE } from "./flatten.ts";
 import { Mirror } from "./mirror.ts";
 import { answer, causeOf, notice } from "./output.ts";
@@ -40,6 +41,7 @@ export class Link {
   #sessionId = "";
   #model: ExtensionContext["model"] | null = null;
   #changesAreOld = false;
+  #version = 0;
   #footer = "";
 
   constructor(pi: ExtensionAPI, addon: Addon) {
@@ -94,6 +96,7 @@ export class Link {
   refresh(ctx: ExtensionContext): void {
     const engine = this.sync(ctx);
     const frame = engine.render();
+    if (this.#changesAreOld || frame.changes.length > 0) this.#version++;
     if (this.#changesAreOld) this.changes.clear();
     this.#changesAreOld = false;
     for (const change of frame.changes) this.changes.set(change.id, change);
@@ -104,6 +107,14 @@ export class Link {
     const footer = this.footerParts.flatMap((part) => part(engine, ctx) ?? []).join(" · ");
     if (footer !== this.#footer) ctx.ui.setStatus("pcn", footer);
     this.#footer = footer;
+  }
+
+  changeOf(slot: Slot | undefined): wire.Change | undefined {
+    if (slot && slot.version !== this.#version) {
+      slot.change = this.changes.get(slot.id);
+      slot.version = this.#version;
+    }
+    return slot?.change;
   }
 
   /** Runs a hook's work. A fault is reported once and never fails the turn; the engine then starts over. */

@@ -5,7 +5,7 @@ import {
   sessionEntryToContextMessages,
 } from "@earendil-works/pi-coding-agent";
 import type { ContextEngine } from "../index.js";
-import type { Slot } from "./align.ts";
+import { Slot } from "./align.ts";
 import { flatten, flattenModel, type Message } from "./flatten.ts";
 import type * as wire from "./wire.ts";
 
@@ -13,7 +13,7 @@ import type * as wire from "./wire.ts";
 const BATCH = 200;
 
 function slotsOf({ id }: SessionEntry, messages: Message[]): Slot[] {
-  return messages.filter(({ role }) => role !== "system").map((message) => ({ id, message, compared: false }));
+  return messages.filter(({ role }) => role !== "system").map((message) => new Slot(id, message));
 }
 
 /**

@@ -21,6 +21,11 @@ function imagesOf(entry: SessionEntry | undefined): ImageContent[] {
   return content.filter((block): block is ImageContent => block.type === "image");
 }
 
+/** Every marker starts with this, so the engine need not be asked about other calls. */
+function mentionsUs(value: unknown): boolean {
+  return typeof value === "string" ? value.includes("[pcn") : Object.values(value ?? {}).some(mentionsUs);
+}
+
 export function registerRecall(link: Link): void {
   const { pi } = link;
   // An embedding program may call the tool without a context.
@@ -48,7 +53,7 @@ export function registerRecall(link: Link): void {
   });
 
   pi.on("tool_call", ({ toolName, input }, ctx) => {
-    const reason = link.safely(ctx, (engine) => engine.guard(toolName, input));
+    const reason = mentionsUs(input) && link.safely(ctx, (engine) => engine.guard(toolName, input));
     return reason ? { block: true, reason } : undefined;
   });
 }

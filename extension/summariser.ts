@@ -8,9 +8,9 @@ import { firstKeptMessage } from "./mirror.ts";
 import type { CompactionPlan } from "./wire.ts";
 
 export function viewForSummary(link: Link, messages: Message[]): Message[] {
-  const { ids } = align(link.mirror.slots, messages);
+  const { found } = align(link.mirror.slots, messages);
   return messages.flatMap((message, index) => {
-    const change = link.changes.get(ids[index] ?? "");
+    const change = link.changeOf(found[index]);
     return (change?.withheld && link.asShown.get(change.id)) || (applyForSummary(message, change) ?? []);
   });
 }

@@ -1,5 +1,5 @@
 // Shapes each request, and keeps the system hint in place.
-import { align } from "./align.ts";
+import { align, type Slot } from "./align.ts";
 import { applyChange, NO_USAGE } from "./changes.ts";
 import type { Message } from "./flatten.ts";
 import type { Link } from "./link.ts";
@@ -7,15 +7,25 @@ import type { Link } from "./link.ts";
 /** Arrivals, each reach of a forced sweep and paging make one record each. */
 const MOST_RECORDS = 10;
 
-/** Pi would answer a call with "No result provided" at a message in between, and then send its result unpaired. */
-function rejoinResults(messages: Message[]): Message[] {
+function shape(link: Link, sent: Message[], found: (Slot | undefined)[]): Message[] {
+  const messages: Message[] = [];
+  /** Where the last reply's results end. */
   let end = 0;
-  messages.forEach((message, index) => {
-    if (message.role === "assistant") end = index + 1;
-    if (message.role !== "toolResult") return;
-    if (0 < end && end < index) messages.splice(end, 0, ...messages.splice(index, 1));
-    end &&= end + 1;
-  });
+  for (let at = 0; at < sent.length; at++) {
+    const change = link.changeOf(found[at]);
+    if (change?.withheld) link.asShown.set(change.id, sent[at] as Message);
+    const message = applyChange(sent[at] as Message, change);
+    if (message?.role === "assistant") {
+      // pi-ai caps the reply by the last usage, which after a sweep describes a far larger request.
+      end = messages.push(link.staleUsage ? { ...message, usage: NO_USAGE } : message);
+    } else if (message?.role === "toolResult" && end > 0) {
+      // Pi would answer a call with "No result provided" at a message in between, and then send its result unpaired.
+      if (end++ === messages.length) messages.push(message);
+      else messages.splice(end - 1, 0, message);
+    } else if (message) {
+      messages.push(message);
+    }
+  }
   return messages;
 }
 
@@ -40,7 +50,7 @@ export function registerView(link: Link): void {
 
   pi.on("context_with_system", (event, ctx) => {
     link.safely(ctx, () => {});
-    const { ids, altered } = align(mirror.slots, event.messages);
+    const { found, altered } = align(mirror.slots, event.messages);
     link.altered = altered;
     for (const id of altered) link.asShown.delete(id);
     link.safely(ctx, (engine) => {
@@ -51,15 +61,6 @@ export function registerView(link: Link): void {
       }
       link.refresh(ctx);
     });
-    const messages: Message[] = [];
-    event.messages.forEach((message, index) => {
-      const change = link.changes.get(ids[index] ?? "");
-      if (change?.withheld) link.asShown.set(change.id, message);
-      const shaped = applyChange(message, change);
-      // pi-ai caps the reply by the last usage, which after a sweep describes a far larger request.
-      if (shaped)
-        messages.push(link.staleUsage && shaped.role === "assistant" ? { ...shaped, usage: NO_USAGE } : shaped);
-    });
-    return { messages: rejoinResults(messages) };
+    return { messages: shape(link, event.messages, found) };
   });
 }

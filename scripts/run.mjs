@@ -38,6 +38,7 @@ const tasks = {
     run("cargo", ["clippy", "--locked", "--all-targets", "--", "-D", "warnings"]);
     run("biome", ["ci", "--error-on-warnings"]);
     run("tsc", ["--strict"]);
+    run("tsc", ["--strict", "--project", "src/dashboard/page"]);
   },
   demo: () => buildAndRun("demo/main.mjs"),
   bench: () => buildAndRun("bench/speed.mjs"),

@@ -60,7 +60,7 @@ pub fn doorway(engine: &Engine) -> Option<String> {
 
 /// Gives the file's path.
 fn write(engine: &Engine, name: &str, html: &str) -> Result<String> {
-    let path = Path::new(&engine.place.home).join(".pi").join("context-map").join(name);
+    let path = Path::new(&engine.place.home).join(&engine.place.config_dir_name).join("context-map").join(name);
     disk::write_private(&path, html.as_bytes())?;
     Ok(path.display().to_string())
 }
