@@ -6,10 +6,11 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { promisify } from "node:util";
-import { createServingPi, report, until } from "./support/dashboard.mjs";
+import { createServingPi, report } from "./support/dashboard.mjs";
 import { bash, idle, read, recall } from "./support/model.mjs";
 import { createPi, startPi } from "./support/pi.mjs";
 import { project } from "./support/samples.mjs";
+import { until } from "./support/session.mjs";
 
 const FILE = ".pi-ninja/pcn.sqlite";
 const SAMPLE = readFileSync(join(import.meta.dirname, "samples", "analytics-1.sqlite"));

@@ -4,11 +4,11 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { call, GPT, idle, read } from "./support/model.mjs";
 import { createPi, ROOT, startPi, writeFiles } from "./support/pi.mjs";
 import { lines, PIXEL, project } from "./support/samples.mjs";
+import { until } from "./support/session.mjs";
 import { startThinker, THINKERS } from "./support/thinker.mjs";
 
 const posix = { skip: process.platform === "win32" };
@@ -19,13 +19,6 @@ const captures = (pi) => names(pi).map((name) => fs.readFileSync(inFolder(pi, na
 const received = (pi) => pi.model.requests.map(({ raw }) => raw);
 const warnings = (pi) => pi.notices.filter(({ level }) => level === "warning").map(({ text }) => text);
 const git = (pi, ...args) => execFileSync("git", args, { cwd: pi.cwd, env: pi.env, encoding: "utf8", stdio: "pipe" });
-
-async function until(condition) {
-  for (let tries = 0; !condition(); tries++) {
-    assert.ok(tries < 3000, `never came true: ${condition}`);
-    await sleep(20);
-  }
-}
 
 describe("/ctx save", { concurrency: 3 }, () => {
   test("is off by default, and then saves the very bytes that the provider gets, for their owner only", async (t) => {

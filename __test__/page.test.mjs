@@ -2,10 +2,11 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { createServingPi, launchBrowser, reportPath, serve, until } from "./support/dashboard.mjs";
+import { createServingPi, launchBrowser, reportPath, serve } from "./support/dashboard.mjs";
 import { bash, call, idle, read } from "./support/model.mjs";
 import { ROOT } from "./support/pi.mjs";
 import { lines, project } from "./support/samples.mjs";
+import { until } from "./support/session.mjs";
 
 let browser;
 before(async () => {

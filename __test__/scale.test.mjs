@@ -152,3 +152,20 @@ test("row 27: in Pi, a giant line, blank lines and digits from a command all rea
   for (const result of results) assert.match(result, /\[pcn r\d: lines \d+-\d+ cut/);
   assert.deepEqual(pi.notices, []);
 });
+
+test("100 reloads of a 4 MB session keep none of the engines that they replace", async (t) => {
+  // Memory outside JavaScript's heap, which Pi's own reloading makes grow.
+  const before = `export default (pi) => pi.registerCommand("native-memory", { handler: (_args, ctx) => {
+    const { rss, heapTotal } = process.memoryUsage();
+    ctx.ui.notify(String(rss - heapTotal));
+  } });`;
+  const pi = await startPi(t, { before, models: [{ ...CLAUDE, contextWindow: 10_000_000 }] });
+  await pi.prompt("word ".repeat((4 * MIB) / 5));
+  const after = async (reloads) => {
+    for (let count = 0; count < reloads; count++) await pi.command("/test-reload");
+    return Number(await pi.command("/native-memory"));
+  };
+  const [settled, later] = [await after(5), await after(100)];
+  assert.ok(later - settled < 100 * MIB, `grew by ${(later - settled) / MIB} MB, where a leak would be 400 MB`);
+  t.diagnostic(`grew by ${Math.round((later - settled) / MIB)} MB`);
+});

@@ -7,11 +7,12 @@ import { connect } from "node:net";
 import { delimiter, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { createServingPi, dataIn, linkIn, reportPath, serve, takePort, until } from "./support/dashboard.mjs";
+import { createServingPi, dataIn, linkIn, reportPath, serve, takePort } from "./support/dashboard.mjs";
 import { idle, read } from "./support/model.mjs";
 import { startPi, writeFiles } from "./support/pi.mjs";
 import { project } from "./support/samples.mjs";
 import { openScreen } from "./support/screen.mjs";
+import { until } from "./support/session.mjs";
 
 const start = async (t, options) => (await createServingPi(t, options)).start();
 

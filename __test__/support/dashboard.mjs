@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { createPi } from "./pi.mjs";
 
@@ -37,15 +36,6 @@ export const dataIn = (html) => JSON.parse(/id="start">(.*?)<\/script>/s.exec(ht
 export async function report(pi) {
   await pi.command("/context-map");
   return dataIn(readFileSync(reportPath(pi), "utf8"));
-}
-
-/** The first truthy value of `condition`. */
-export async function until(condition) {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(25)) {
-    const value = await condition();
-    if (value) return value;
-  }
-  throw new Error(`Never happened: ${condition}`);
 }
 
 export function launchBrowser() {

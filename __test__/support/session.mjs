@@ -94,9 +94,12 @@ export const resumeWithEntries = (pi, edit) =>
     return `${[header, ...entries].map((entry) => JSON.stringify(entry)).join("\n")}\n`;
   });
 
+/** The first truthy value of `holds`. */
 export async function until(holds, describe = () => String(holds)) {
   const deadline = performance.now() + 180_000;
-  while (!holds()) {
+  for (;;) {
+    const value = await holds();
+    if (value) return value;
     assert.ok(performance.now() < deadline, `Still waiting for ${describe()}`);
     await setTimeout(25);
   }
