@@ -28,7 +28,8 @@ pub fn cut_on_arrival(scope: &Scope, index: usize) -> Option<Decision> {
     // Settling can move lines, and a marker's numbers must be those that recall knows.
     let lines = rows(&settled).count();
     let source = if lines == message.lines { &settled } else { message.text.as_str() };
-    let cut = truncation::is_long(config, lines, settled.len()).then(|| truncation::cut(config, source, reference, 1));
+    let is_long = truncation::is_long(config, settled.trim().lines().count(), settled.len());
+    let cut = is_long.then(|| truncation::cut(config, source, reference, 1));
     let (rule, reason, text) = match (cut.flatten(), &settled) {
         (Some(cut), _) => (Rule::Truncation, truncation::REASON, terminal::settle(&cut).into_owned()),
         (None, Cow::Owned(text)) if !text.trim().is_empty() => {

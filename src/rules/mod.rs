@@ -65,7 +65,7 @@ pub struct Scope<'a> {
     pub can_recall: bool,
 }
 
-/// A result that no protection covers.
+/// A result, with the call that it answers.
 pub struct Candidate<'a> {
     pub message: &'a Message,
     pub call: &'a Call,
@@ -126,13 +126,14 @@ impl Scope<'_> {
 
     fn propose_result(&self, index: usize) -> Option<Proposal> {
         let message = &self.session.transcript.messages[index];
-        if !self.is_worth_a_stub(index) || self.protects(index) {
+        if !self.is_worth_a_stub(index) {
             return None;
         }
         let candidate = Candidate { message, call: self.session.transcript.call_of(message)? };
         let applies =
             |finding: &Finding| finding.since <= self.now() && (self.can_recall || finding.rule == Rule::Deduplication);
-        let mut finding = RULES.iter().find_map(|rule| rule(self, &candidate).filter(applies))?;
+        let mut finding =
+            RULES.iter().find_map(|rule| rule(self, &candidate).filter(applies)).filter(|_| !self.protects(index))?;
         finding.since = finding.since.max(self.unprotected_from(message.step));
         if self.reach >= Reach::Bare && finding.remains != Remains::HeadAndTail {
             finding.remains = Remains::Label;

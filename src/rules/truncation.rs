@@ -21,21 +21,15 @@ const AFTER_FAILURE: usize = 10;
 pub const REASON: &str = "long output, cut to its head, tail and failures";
 
 pub fn propose(scope: &Scope, Candidate { message, call }: &Candidate) -> Option<Finding> {
-    let untouched = scope
-        .session
-        .transcript
-        .index_of(&message.id)
-        .is_some_and(|index| scope.session.view.shapes[index].applied.is_none());
-    let config = &scope.config.strategies.truncation;
     // With range pruning on, what is out of use becomes a stub instead.
-    (!scope.config.background_indexing.enabled && untouched && is_long(config, message.lines, message.text.len())).then(
-        || Finding {
-            rule: Rule::Truncation,
-            reason: REASON,
-            remains: Remains::HeadAndTail,
-            since: scope.idle_from(call, message),
-        },
-    )
+    if scope.config.background_indexing.enabled
+        || !is_long(&scope.config.strategies.truncation, message.lines, message.text.len())
+    {
+        return None;
+    }
+    let is_cut = scope.session.view.shapes[call.result?].applied.is_some();
+    let since = scope.idle_from(call, message);
+    (!is_cut).then_some(Finding { rule: Rule::Truncation, reason: REASON, remains: Remains::HeadAndTail, since })
 }
 
 pub fn is_long(config: &Truncation, lines: usize, bytes: usize) -> bool {

@@ -87,6 +87,8 @@ fn truncation() {
             .call(bash("./paint", "\x1b[32m10%\r100%\x1b[0m"))
             .text()
     );
+    let padded = lines(45, |number| format!("copied block {number} of the image")) + &"\n".repeat(15);
+    assert_eq!(conversation.call(bash("./pad", &padded)).request().last().unwrap().text, padded);
     for untouched in [read("backup.log", &log), bash("cat backup.log", &log), tool("fetch", json!({}), &log)] {
         assert_eq!(conversation.call(untouched).request().last().unwrap().text, log);
     }
