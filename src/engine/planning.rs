@@ -83,7 +83,7 @@ impl Engine {
             decisions.extend(omit_bound(transcript, &session.view, transcript.live_from));
         }
         if let Some(scope) = self.scope(Reach::Idle) {
-            let unsent = |&index: &usize| session.meter.compacted && session.view.shapes[index].appended.is_none();
+            let unsent = |&index: &usize| !transcript.was_sent(index) && session.view.shapes[index].appended.is_none();
             if let Some(index) = transcript.compaction.filter(unsent).filter(|_| scope.can_recall) {
                 let text = compaction::recall_notice(session, transcript.live_from);
                 decisions.push(Decision::Append { target: transcript.messages[index].id.clone(), text });

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Scope, truncation};
 use crate::{
     text::{rows, terminal, tokens},
-    transcript::{Action, Kind},
+    transcript::Action,
     view::{Decision, Form, Removal, Rule},
 };
 
@@ -17,10 +17,8 @@ pub fn cut_on_arrival(scope: &Scope, index: usize) -> Option<Decision> {
     let transcript = &scope.session.transcript;
     let message = &transcript.messages[index];
     let is_command = transcript.call_of(message)?.action == Action::Shell { shows_files: false };
-    // A reply that failed still leaves its request in the cache.
-    let was_sent = transcript.messages[index..].iter().any(|later| later.kind == Kind::Assistant);
     let is_shaped = scope.session.view.shapes[index].applied.is_some();
-    if !is_command || was_sent || is_shaped || !scope.can_recall || scope.protects(index) {
+    if !is_command || transcript.was_sent(index) || is_shaped || !scope.can_recall || scope.protects(index) {
         return None;
     }
     let (reference, settled) = (message.reference?, terminal::settle(&message.text));

@@ -75,3 +75,14 @@ fn row_5_a_coloured_failure_after_a_progress_bar_is_kept() {
     let text = Conversation::new("").prompt("Build.").call(bash("make", &log)).text();
     assert!(text.contains("error: no disk") && text.contains("[pcn r1: lines"), "{text}");
 }
+
+#[test]
+fn a_summary_that_was_sent_while_we_were_off_is_not_added_to() {
+    let mut conversation = Conversation::new("");
+    conversation.prompt("Go.").idle(3).pcn("disable");
+    let target = conversation.entries.iter().rfind(|entry| entry.kind == Kind::Assistant).unwrap().id.clone();
+    conversation.append(Entry { kind: Kind::Compaction, text: "So far.".into(), target, ..Entry::default() });
+    let aborted = conversation.request();
+    conversation.reply(Entry { failed: true, ..Entry::default() }).pcn("enable");
+    assert_eq!(conversation.request(), aborted);
+}

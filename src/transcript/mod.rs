@@ -220,6 +220,11 @@ impl Transcript {
         self.steps.last().map_or(0, |step| step.message)
     }
 
+    /// Whether any request has held this message. One whose reply failed is in the cache all the same.
+    pub fn was_sent(&self, index: usize) -> bool {
+        self.messages[index..].iter().any(|later| later.kind == Kind::Assistant)
+    }
+
     pub fn has_tool(&self, name: &str) -> bool {
         self.system.keys().any(|(is_tool, known)| *is_tool && known == name)
     }
