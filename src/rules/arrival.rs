@@ -26,7 +26,8 @@ pub fn cut_on_arrival(scope: &Scope, index: usize) -> Option<Decision> {
     // Settling can move lines, and a marker's numbers must be those that recall knows.
     let lines = rows(&settled).count();
     let source = if lines == message.lines { &settled } else { message.text.as_str() };
-    let is_long = truncation::is_long(config, settled.trim().lines().count(), settled.len());
+    // Blank lines around the output do not make it long, unless they are a flood.
+    let is_long = truncation::is_long(config, settled.trim().lines().count().max(lines / 2), settled.len());
     let cut = is_long.then(|| truncation::cut(config, source, reference, 1));
     let (rule, reason, text) = match (cut.flatten(), &settled) {
         (Some(cut), _) => (Rule::Truncation, truncation::REASON, terminal::settle(&cut).into_owned()),
