@@ -14,7 +14,7 @@ export const CLAUDE = {
 export const GPT = { id: "gpt-5-chat", api: chat.api, cost: { input: 2, output: 10, cacheRead: 0.2, cacheWrite: 0 } };
 export const LOCAL = { id: "my-local-model", api: chat.api };
 
-/** Replies for a script. One may also have `text`, `thinking`, `status`, `hang` or `delay`, or be a function of the request. */
+/** Replies for a script. One may also have `text`, `thinking`, `status` or `hang`, or be a function of the request. */
 export const call = (name, args, rest) => ({ calls: [{ name, args }], ...rest });
 export const read = (path, rest) => call("read", { path, ...rest });
 export const bash = (command) => call("bash", { command });

@@ -7,7 +7,6 @@ use crate::{
     rules::{RECENT_STEPS, Scope},
     session::Session,
     transcript::{Action, Step, Transcript},
-    view::Form,
 };
 
 /// A unit waits for this many later steps, which tell the judge what became of it.
@@ -25,10 +24,8 @@ pub fn fingerprint(transcript: &Transcript, step: &Step) -> u64 {
 
 /// Estimated tokens of its arguments, and of those results that are not stubs already.
 fn weight(session: &Session, step: &Step) -> u32 {
-    let is_stub = |index: usize| {
-        session.view.shapes[index].applied.as_ref().is_some_and(|applied| applied.removal.form == Form::Stub)
-    };
-    let results = step.results().filter(|&index| !is_stub(index)).map(|index| session.tokens_of(index));
+    let results =
+        step.results().filter(|&index| !session.view.shapes[index].is_stub()).map(|index| session.tokens_of(index));
     results.chain(step.calls.iter().map(|call| call.tokens)).sum()
 }
 

@@ -72,8 +72,7 @@ impl Recall<'_> {
     /// A ref that exists on this branch and may be shown.
     fn find(&self, text: &str) -> Result<Ref, String> {
         let transcript = &self.session.transcript;
-        let found = text.parse().ok().and_then(|reference| Some((reference, transcript.resolve(reference)?)));
-        match found {
+        match transcript.look_up(text) {
             Some((reference, index)) if self.session.may_reveal(index) => Ok(reference),
             Some((reference, _)) => {
                 Err(format!("{reference} is withheld from the context and cannot be recalled. Do not try again."))

@@ -73,8 +73,7 @@ pub fn items(session: &Session) -> Vec<Item<'_>> {
 
 /// The ref that the user typed, and its message.
 pub fn find(session: &Session, typed: &str) -> Result<(Ref, usize)> {
-    let found = typed.parse().ok().and_then(|reference| Some((reference, session.transcript.resolve(reference)?)));
-    found.ok_or_else(|| {
+    session.transcript.look_up(typed).ok_or_else(|| {
         Error::Refused(format!("There is no ref \"{}\" on this branch. /removed lists them.", one_line(typed, 40)))
     })
 }

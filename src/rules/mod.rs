@@ -25,7 +25,7 @@ use crate::{
     config::Config,
     session::Session,
     transcript::{Call, Message},
-    view::{Form, Rule},
+    view::Rule,
 };
 
 /// Below this a stub saves too little to be worth a model's wondering what was there.
@@ -144,8 +144,7 @@ impl Scope<'_> {
     }
 
     fn is_worth_a_stub(&self, index: usize) -> bool {
-        let is_stub =
-            self.session.view.shapes[index].applied.as_ref().is_some_and(|applied| applied.removal.form == Form::Stub);
+        let is_stub = self.session.view.shapes[index].is_stub();
         self.session.tokens_of(index) >= SMALLEST_RESULT && (!is_stub || self.reach >= Reach::Bare)
     }
 

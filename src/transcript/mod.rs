@@ -179,6 +179,12 @@ impl Transcript {
         }
     }
 
+    /// A ref as somebody typed it, with its message.
+    pub fn look_up(&self, typed: &str) -> Option<(Ref, usize)> {
+        let reference = typed.parse().ok()?;
+        Some((reference, self.resolve(reference)?))
+    }
+
     pub fn result_count(&self) -> usize {
         self.results.len()
     }

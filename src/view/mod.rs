@@ -63,6 +63,12 @@ pub struct Shape {
     pub withheld: Option<Withheld>,
 }
 
+impl Shape {
+    pub fn is_stub(&self) -> bool {
+        self.applied.as_ref().is_some_and(|applied| applied.removal.form == Form::Stub)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct View {
     /// One for each message of the transcript.
