@@ -844,4 +844,5 @@ module.exports.__napiBindingTarget = __napiStampBindingTarget(nativeBinding, __n
 module.exports = nativeBinding
 module.exports.ContextEngine = nativeBinding.ContextEngine
 module.exports.completions = nativeBinding.completions
+module.exports.refusesPi = nativeBinding.refusesPi
 module.exports.version = nativeBinding.version

@@ -27,7 +27,7 @@ const PROGRAMS = {
   "as a compiled executable": async (user) => [await compilePi(user)],
 };
 for (const [form, program] of Object.entries(PROGRAMS)) {
-  test(`row 24: with Pi ${form}, the package sweeps and recalls, and says so when its addon is missing`, async (t) => {
+  test(`with Pi ${form}, the package sweeps and recalls, and says so when its addon is missing`, async (t) => {
     const user = await createUser(t, registry);
     user.program = await program(user);
     await user.run(["install", "npm:pi-context-native"], { npm_config_omit: "optional" });

@@ -11,7 +11,7 @@ const sweeps = async (pi) =>
   (await pi.entries()).filter(({ customType, data }) => customType === "pcn" && data.cause !== "arrival");
 
 for (const model of [CLAUDE, GPT]) {
-  test(`row 1: in a 60-step loop on ${model.id} only sweeps rewrite, and the bill is not above bare Pi's`, async (t) => {
+  test(`in a 60-step loop on ${model.id} only sweeps rewrite, and the bill is not above bare Pi's`, async (t) => {
     const [pi, bare] = await Promise.all([false, true].map((bare) => startPi(t, { models: [model], files, bare })));
     await Promise.all([pi, bare].map((one) => one.prompt("Review the code.", tour(20))));
     const count = (await sweeps(pi)).length;
@@ -23,7 +23,7 @@ for (const model of [CLAUDE, GPT]) {
   });
 }
 
-test("row 2: one small stale result early in a large warm context is left alone", async (t) => {
+test("one small stale result early in a large warm context is left alone", async (t) => {
   const pi = await startPi(t, { files: { "small.txt": lines(40, (n) => `note number ${n} about nothing`) } });
   await pi.prompt("Start.", read("small.txt"));
   await pi.prompt(
@@ -35,7 +35,7 @@ test("row 2: one small stale result early in a large warm context is left alone"
 });
 
 for (const frequency of ["always", "once_per_session", "on_change"]) {
-  test(`row 3: with the hint at ${frequency}, later prompts keep the cached prefix`, async (t) => {
+  test(`with the hint at ${frequency}, later prompts keep the cached prefix`, async (t) => {
     const pi = await startPi(t, { config: `systemHint:\n  text: Mind the stubs.\n  frequency: ${frequency}\n` });
     for (const prompt of ["One.", "Two.", "Three."]) await pi.prompt(prompt, bash("echo hi"));
     assert.deepEqual(pi.model.rewrites(), []);

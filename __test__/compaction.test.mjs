@@ -56,7 +56,7 @@ for (const [name, limit, model] of [
   ["a lower limit", 23_000, CLAUDE],
   ["a higher limit", 25_000, LOCAL],
 ]) {
-  test(`row 19: crossing Pi's threshold and ${name} at once makes one compaction`, async (t) => {
+  test(`crossing Pi's threshold and ${name} at once makes one compaction`, async (t) => {
     const settings = { compaction: { reserveTokens: 16_000, keepRecentTokens: 6000 } };
     const pi = await limited(t, limit, {
       models: [{ ...model, contextWindow: 40_000 }],
@@ -77,7 +77,7 @@ const FAILURES = {
   "a tool call in place of a summary": [read("tick"), /call a tool/],
 };
 for (const [name, [reply, cause]] of Object.entries(FAILURES)) {
-  test(`row 20: ${name} stores nothing, and the next try waits`, async (t) => {
+  test(`${name} stores nothing, and the next try waits`, async (t) => {
     const pi = await limited(t, 20_000, { before: undefined });
     const works = pi.model.summary;
     pi.model.summary = () => reply;
@@ -100,7 +100,7 @@ test("an overloaded summariser is retried as Pi's own is", async (t) => {
   assert.deepEqual(pi.notices, []);
 });
 
-test("row 20: an abort over RPC stores no summary", async (t) => {
+test("an abort over RPC stores no summary", async (t) => {
   const pi = await limited(t, 20_000);
   pi.model.summary = () => ({ hang: true });
   const run = pi.prompt("Study this.", reads(1), findings(11));
@@ -110,7 +110,7 @@ test("row 20: an abort over RPC stores no summary", async (t) => {
   assert.deepEqual(pi.notices, []);
 });
 
-test("row 20: the TUI shows a compaction, and Escape cancels it with nothing lost", async (t) => {
+test("the TUI shows a compaction, and Escape cancels it with nothing lost", async (t) => {
   const { pi, screen } = await openScreen(t, { files: { ...files, ...limitFile(30_000) } });
   const works = pi.model.summary;
   pi.model.summary = () => ({ hang: true });
@@ -140,7 +140,7 @@ test("row 20: the TUI shows a compaction, and Escape cancels it with nothing los
   assert.ok(pi.model.last.tokens < 25_000);
 });
 
-test("row 21: a limit reached on the final answer compacts before the next prompt, with no continue", async (t) => {
+test("a limit reached on the final answer compacts before the next prompt, with no continue", async (t) => {
   const pi = await limited(t, 30_000);
   await pi.prompt("Study this.", findings(10), say(prose(12_000)));
   assert.deepEqual([pi.model.requests.length, pi.model.summaries.length], [11, 0]);
@@ -149,7 +149,7 @@ test("row 21: a limit reached on the final answer compacts before the next promp
   assert.ok(tokens < 30_000);
 });
 
-test("row 21: so it does with a history too short for Pi's own /compact", async (t) => {
+test("so it does with a history too short for Pi's own /compact", async (t) => {
   const pi = await limited(t, 12_000);
   await pi.prompt("Study this.", findings(4), say(prose(4000)));
   const { text, tokens } = await pi.prompt("Thanks.");
@@ -161,7 +161,7 @@ test("row 21: so it does with a history too short for Pi's own /compact", async 
   );
 });
 
-test("row 21: a tool that ends the run, and a queued follow-up, get no continue either", async (t) => {
+test("a tool that ends the run, and a queued follow-up, get no continue either", async (t) => {
   const after = `export default (pi) => pi.registerTool({ name: "finish", label: "finish", description: "Ends the run.",
     parameters: { type: "object", properties: {} }, execute: async () => ({ content: [], terminate: true }) });`;
   const pi = await limited(t, 30_000, { after });

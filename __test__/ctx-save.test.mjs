@@ -109,7 +109,7 @@ describe("/ctx save", { concurrency: 3 }, () => {
     assert.equal(names(pi).length, 2);
   });
 
-  test("row 29: the user's files in ctx/ are untouched, and only they can be committed", async (t) => {
+  test("the user's files in ctx/ are untouched, and only they can be committed", async (t) => {
     const theirs = {
       "ctx/notes.md": "mine",
       "ctx/2026-06-04T13-05-09-421.json": "{}",
@@ -128,7 +128,7 @@ describe("/ctx save", { concurrency: 3 }, () => {
     assert.deepEqual(git(pi, "ls-files", "ctx").trim().split("\n"), Object.keys(theirs).sort());
   });
 
-  test("row 29: the user's own .gitignore is untouched, and captures still stay out of git", async (t) => {
+  test("the user's own .gitignore is untouched, and captures still stay out of git", async (t) => {
     const pi = await startPi(t, { files: { "ctx/.gitignore": "*.log" } });
     git(pi, "init");
     await pi.command("/ctx save");
@@ -141,7 +141,7 @@ describe("/ctx save", { concurrency: 3 }, () => {
     assert.match(await pi.command("/ctx save"), /^ctx save: off \(git would commit the captures/);
   });
 
-  test("row 29: a link or a file named ctx is refused and left as it is", posix, async (t) => {
+  test("a link or a file named ctx is refused and left as it is", posix, async (t) => {
     const pi = await startPi(t, { files: { "elsewhere/a.txt": "mine" } });
     fs.symlinkSync("elsewhere", join(pi.cwd, "ctx"));
     await pi.command("/ctx save");

@@ -11,7 +11,7 @@ const sent = (pi) => pi.model.requests.map(({ thoughts }) => thoughts.join(" "))
 
 describe("on each API", { concurrency: 3 }, () => {
   for (const name of Object.keys(THINKERS).filter((name) => name !== "kimi2")) {
-    test(`row 14: on ${name}, /ctx think strips the oldest first and spares the open tool loop`, async (t) => {
+    test(`on ${name}, /ctx think strips the oldest first and spares the open tool loop`, async (t) => {
       const pi = await startThinker(t, THINKERS[name]);
       await pi.prompt("One.", parallel, read("tick"));
       assert.match(await pi.command("/ctx think"), /^ctx think ON — keeping last 1\n.*tool loop stays/);
@@ -28,7 +28,7 @@ describe("on each API", { concurrency: 3 }, () => {
   }
 
   for (const name of ["anthropic", "bedrock", "responses", "codex"]) {
-    test(`row 14: on ${name}, no signed thinking follows a removed result`, async (t) => {
+    test(`on ${name}, no signed thinking follows a removed result`, async (t) => {
       const pi = await startThinker(t, THINKERS[name], { files: project(4) });
       pi.model.allowsSweeps = true;
       const both = { calls: [...read("src/part1.ts").calls, ...read("src/part2.ts").calls] };
@@ -59,7 +59,7 @@ describe("on each API", { concurrency: 3 }, () => {
   }
 
   for (const model of [THINKERS.kimi2, { ...THINKERS.kimi2, compat: THINKERS.kimi3.compat }]) {
-    test(`row 14: Kimi K2 keeps all its thinking${model.compat ? ", also where Pi could send it empty" : ""}`, async (t) => {
+    test(`Kimi K2 keeps all its thinking${model.compat ? ", also where Pi could send it empty" : ""}`, async (t) => {
       const pi = await startThinker(t, model);
       assert.match(await pi.command("/ctx think 0"), /kimi-k2.6 requires its thinking back.*saves nothing/);
       await pi.prompt("One.", parallel);
@@ -68,7 +68,7 @@ describe("on each API", { concurrency: 3 }, () => {
     });
   }
 
-  test("row 14: DeepSeek keeps its thinking on a route where Pi sends no empty field", async (t) => {
+  test("DeepSeek keeps its thinking on a route where Pi sends no empty field", async (t) => {
     const pi = await startThinker(t, { ...THINKERS.deepseek, compat: undefined });
     await pi.command("/ctx think 0");
     await pi.prompt("One.", parallel);
@@ -76,7 +76,7 @@ describe("on each API", { concurrency: 3 }, () => {
     assert.deepEqual(pi.model.faults, []);
   });
 
-  test("row 14: DeepSeek's thinking is stripped where Pi knows it by its address", async (t) => {
+  test("DeepSeek's thinking is stripped where Pi knows it by its address", async (t) => {
     const pi = await startThinker(t, { ...THINKERS.deepseek, compat: undefined }, { path: "/deepseek.com" });
     await pi.command("/ctx think 0");
     await pi.prompt("One.", parallel);

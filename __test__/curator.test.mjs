@@ -186,7 +186,7 @@ test("with no key nothing is sent, and the user is told why", async (t) => {
   assert.deepEqual(jev.requests, []);
 });
 
-test("row 22: errors, a hang and bad answers change nothing, and the units are tried again after a pause", async (t) => {
+test("errors, a hang and bad answers change nothing, and the units are tried again after a pause", async (t) => {
   const { jev, pi } = await start(t);
   jev.judge = rejecting(/part[01]\./);
   await pi.prompt("Read.", reads(1), advance(5));
@@ -225,7 +225,7 @@ test("row 22: errors, a hang and bad answers change nothing, and the units are t
   assert.deepEqual(stubbed(await sweep(pi)), [0, 6]);
 });
 
-test("row 22: a judge that answers 0.15 to everything gets nothing protected or recent, and loses its trust", async (t) => {
+test("a judge that answers 0.15 to everything gets nothing protected or recent, and loses its trust", async (t) => {
   const { jev, pi } = await start(t, { files: { ...files, "SKILL.md": prose(400, "skill") } });
   jev.judge = () => 0.15;
   await pi.command("/pcn pin src/part1.ts");
@@ -248,7 +248,7 @@ test("row 22: a judge that answers 0.15 to everything gets nothing protected or 
   );
 });
 
-test("row 22: a unit that was rejected while recent stays until it is old enough", async (t) => {
+test("a unit that was rejected while recent stays until it is old enough", async (t) => {
   const { jev, pi } = await start(t);
   jev.judge = () => 0.15;
   await pi.prompt("Read.", reads(1), advance(2), reads(1, 1), advance(1));
@@ -259,7 +259,7 @@ test("row 22: a unit that was rejected while recent stays until it is old enough
   assert.deepEqual(stubbed(await sweep(pi)), [0, 3]);
 });
 
-test("row 22: pi -p, /reload and a new session do not wait for a judge that is out", async (t) => {
+test("pi -p, /reload and a new session do not wait for a judge that is out", async (t) => {
   const { jev, pi } = await create(t, { config: NO_RULES + curator("enabled: true, timeoutMs: 600000") });
   jev.fault = "hang";
   const whenAsked = (count) => async () => {
@@ -336,7 +336,7 @@ for (const [name, window] of [
 const REDACT = mapping(`(message) => JSON.parse(JSON.stringify(message).replaceAll("hunter2", "[hidden]"))`);
 
 for (const place of ["before", "after"]) {
-  test(`row 31: the judge never sees what an extension ${place} ours redacts, nor a !! command`, async (t) => {
+  test(`the judge never sees what an extension ${place} ours redacts, nor a !! command`, async (t) => {
     const secrets = { ".env": `PASSWORD=hunter2\n${prose(400)}` };
     const { jev, pi } = await create(t, { [place]: REDACT, files: { ...files, ...secrets } });
     // The history comes from a Pi without this package, so nothing in it has been checked yet.

@@ -77,7 +77,7 @@ export default (pi) => {
   pi.registerCommand("methods", { handler: async (_, ctx) => ctx.ui.notify(Object.getOwnPropertyNames(prototype).join(" "), "info") });
 };`;
 
-test("row 18: a fault in any method of the engine keeps the last view, with one notice", async (t) => {
+test("a fault in any method of the engine keeps the last view, with one notice", async (t) => {
   const models = [{ ...GPT, contextWindow: 60_000 }];
   const pi = await startPi(t, { models, before: BREAKER, files: { ...project(24, 80), ...limitFile(55_000) } });
   await sweepAfter(pi, reads(24));

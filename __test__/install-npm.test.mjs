@@ -59,7 +59,7 @@ test("it follows PI_CODING_AGENT_DIR, to a path with spaces and accents", async 
   assert.ok(existsSync(installed(user)) && !existsSync(join(usual, "npm")));
 });
 
-test("row 24: installed without optional dependencies, Pi works unshaped, and the notice's cure cures it", async (t) => {
+test("installed without optional dependencies, Pi works unshaped, and the notice's cure cures it", async (t) => {
   const user = await createUser(t, registry);
   await user.run(["install", SOURCE], { npm_config_omit: "optional" });
   const notice = await user.noticeOfUnshapedRun();
@@ -68,7 +68,7 @@ test("row 24: installed without optional dependencies, Pi works unshaped, and th
   await user.assertSweepsAndRecalls();
 });
 
-test("row 24: on a platform with no prebuilt binary, the notice sends the user to git", async (t) => {
+test("on a platform with no prebuilt binary, the notice sends the user to git", async (t) => {
   const user = await createUser(t, registry);
   await user.run(["install", SOURCE], { npm_config_omit: "optional" });
   const path = installed(user, "package.json");

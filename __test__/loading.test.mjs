@@ -47,7 +47,7 @@ const FAULTS = {
   "of another version": [{ [BINARY]: addon, ...atVersion("9.9.9") }, /addon is version \d.* the package is 9\.9\.9/],
 };
 for (const [fault, [files, cause]] of Object.entries(FAULTS)) {
-  test(`row 24: when the addon is ${fault}, Pi works unshaped and one notice gives the cure`, async (t) => {
+  test(`when the addon is ${fault}, Pi works unshaped and one notice gives the cure`, async (t) => {
     const pi = await withCheckout(t, files);
     const notice = await noticeOfUnshapedRun(pi);
     assert.match(notice, cause);

@@ -22,7 +22,7 @@ async function mapOf(pi) {
   return map;
 }
 
-test("row 33: the map is true after a resume, a reload, a sweep and a compaction", async (t) => {
+test("the map is true after a resume, a reload, a sweep and a compaction", async (t) => {
   const pi = await start(t, { files, settings: { compaction: { keepRecentTokens: 5000 } } });
   await pi.prompt("Review the code.", tour(4), idle(20));
   const before = await mapOf(pi);
@@ -52,7 +52,7 @@ test("row 33: the map is true after a resume, a reload, a sweep and a compaction
   near(swept.total, (await pi.prompt("Go on.")).tokens, 0.05);
 });
 
-test("row 33: shell reads count as reads, and a large write has its real weight", async (t) => {
+test("shell reads count as reads, and a large write has its real weight", async (t) => {
   const pi = await start(t, { files: { ...files, "AGENTS.md": lines(400, (n) => `- Rule ${n}: be exact.`) } });
   const reads = [bash("cat src/part0.ts"), bash("sed -n 1,200p ./src/part1.ts"), bash("head -n 50 src/part2.ts")];
   const { tokens: without } = await pi.prompt("Look.", reads);

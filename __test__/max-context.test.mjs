@@ -193,7 +193,7 @@ const bareSummaries = async (t) => {
 };
 
 for (const [mode, model] of Object.entries({ TUI: GPT, print: CLAUDE, JSON: LOCAL, RPC: GPT })) {
-  test(`row 15: in ${mode} mode on ${model.id}, one prompt reads 20 times the limit in 150 steps`, async (t) => {
+  test(`in ${mode} mode on ${model.id}, one prompt reads 20 times the limit in 150 steps`, async (t) => {
     const options = { models: [model], before: SLOW_CLOCK, files: { ...files, ...limitFile(LIMIT) } };
     bareRun ??= bareSummaries(t);
     const [pi, bare] = await Promise.all([MODES[mode](t, options), bareRun]);

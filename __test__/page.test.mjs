@@ -85,7 +85,7 @@ test("the theme follows the system, and a choice is remembered", async (t) => {
   assert.equal(await canvas(), dark);
 });
 
-test("row 23: a tab reconnects after a stop, a reload and a new Pi, and the bare address works once linked", async (t) => {
+test("a tab reconnects after a stop, a reload and a new Pi, and the bare address works once linked", async (t) => {
   const pi = await start(t);
   await pi.prompt("One.");
   const link = await serve(pi);

@@ -138,7 +138,7 @@ test("a config as people save it gives the same result as a clean one", async (t
   assert.deepEqual(pi.notices, []);
 });
 
-test("row 28: a bad config gives one notice with the line and cause, and nothing more is removed", async (t) => {
+test("a bad config gives one notice with the line and cause, and nothing more is removed", async (t) => {
   const pi = await startPi(t, { files, config: "strategies:\n" });
   const swept = await sweepAfter(pi, reads(1));
   assert.ok(isSwept(swept));

@@ -28,7 +28,7 @@ const compact = async (pi) => {
   await pi.send({ type: "compact" });
 };
 
-test("row 17: results, steps, prompts and images come back exactly, after a restart and a compaction too", async (t) => {
+test("results, steps, prompts and images come back exactly, after a restart and a compaction too", async (t) => {
   const pi = await startPi(t, { models: [CLAUDE], files: { ...files, "dot.png": PIXEL }, settings });
   const swept = await sweepAfter(pi, reads(1), read("dot.png"), write("notes.md", prose(2000)));
   assert.ok(isSwept(swept));
@@ -43,7 +43,7 @@ test("row 17: results, steps, prompts and images come back exactly, after a rest
   }
 });
 
-test("row 17: a ref that does not exist gets a final answer, and a sloppy one works", async (t) => {
+test("a ref that does not exist gets a final answer, and a sloppy one works", async (t) => {
   const pi = await startPi(t, { files });
   await pi.prompt("Read.", reads(1));
   const unknown = ["r999", "r0", "src/part0.ts", "r99999999999999999999999", "行"];
@@ -54,7 +54,7 @@ test("row 17: a ref that does not exist gets a final answer, and a sloppy one wo
   for (const answer of await recalled(pi, ...sloppy)) assert.equal(bodyOf(answer), FIRST);
 });
 
-test("row 17: a huge original comes in pages that add up to it", async (t) => {
+test("a huge original comes in pages that add up to it", async (t) => {
   const pi = await startPi(t);
   const originals = [
     lines(5000, (n) => `${n}`),
@@ -100,7 +100,7 @@ test("offset and limit are the file's own lines, and a pattern is literal text",
   assert.match(stale, /the file has been changed since/);
 });
 
-test("row 26: cuts keep text well-formed, and untouched messages keep their bytes", async (t) => {
+test("cuts keep text well-formed, and untouched messages keep their bytes", async (t) => {
   const samples = {
     emoji: "👨‍👩‍👧x".repeat(2000),
     cjk: lines(900, (n) => `${n} 日本語のテキスト、한국어`),
@@ -174,7 +174,7 @@ const REDACTORS = {
   },
 };
 for (const [name, neighbour] of Object.entries(REDACTORS)) {
-  test(`row 31: recall and the summarisers never see a secret when another extension ${name}`, async (t) => {
+  test(`recall and the summarisers never see a secret when another extension ${name}`, async (t) => {
     const pi = await startPi(t, { files: secrets, settings, ...neighbour });
     await pi.prompt("Hello.");
     await pi.prompt(`My key is ${SECRET}.`);
@@ -184,7 +184,7 @@ for (const [name, neighbour] of Object.entries(REDACTORS)) {
   });
 }
 
-test("row 31: nor one from a !! command, or one that a context_edit replaced", async (t) => {
+test("nor one from a !! command, or one that a context_edit replaced", async (t) => {
   const after = `export default (pi) => { pi.on("turn_end", ({ entries, toolResults, toolResultEntryIds: [targetId] }) =>
     JSON.stringify(toolResults).includes("${SECRET}") ? { entries: [...entries,
       { type: "context_edit", targetId, replacement: { content: [{ type: "text", text: "hidden" }] } }] } : undefined); };`;
@@ -195,7 +195,7 @@ test("row 31: nor one from a !! command, or one that a context_edit replaced", a
   await assertKept(pi);
 });
 
-test("row 31: nor one that was compacted before the other extension could mask it", async (t) => {
+test("nor one that was compacted before the other extension could mask it", async (t) => {
   const pi = await startPi(t, { files: secrets, settings, before: masks("[key]") });
   await pi.prompt("Hello.");
   for (const command of ["cat .env", "cat src/part0.ts"]) await pi.send({ type: "bash", command });
@@ -204,7 +204,7 @@ test("row 31: nor one that was compacted before the other extension could mask i
 });
 
 for (const config of ["", "nativeCompactionIntegration: { enabled: true, maxContextSize: 0 }"]) {
-  test(`row 31: nor does a ${config ? "native" : "model's"} summary at the limit`, async (t) => {
+  test(`nor does a ${config ? "native" : "model's"} summary at the limit`, async (t) => {
     const options = { files: { ...secrets, ...limitFile(20_000) }, config, before: SLOW_CLOCK, after: masks("[key]") };
     const pi = await startPi(t, options);
     await pi.prompt("Hello.");

@@ -22,7 +22,7 @@ async function sweep(pi, steps = 16) {
   return pi.prompt("And on.");
 }
 
-test("row 4: a fresh read is sent whole, by any tool, and any line of it can be edited", async (t) => {
+test("a fresh read is sent whole, by any tool, and any line of it can be edited", async (t) => {
   const files = {
     "long.py": `def work():\n${lines(250, (n) => `    total_${n} = ${n}`)}\n`,
     "tall.go": lines(1500, (n) => `var v${n} = ${n} // error`),
@@ -47,7 +47,7 @@ test("row 4: a fresh read is sent whole, by any tool, and any line of it can be 
   assert.match(readFileSync(join(pi.cwd, "tall.go"), "utf8"), /var v750 = 0 /);
 });
 
-test("row 5: failures and their causes survive the cut of a long log, and its stub", async (t) => {
+test("failures and their causes survive the cut of a long log, and its stub", async (t) => {
   const logs = {
     pytest: [
       (n) => `tests/test_api.py::test_case_${n} PASSED`,
@@ -82,7 +82,7 @@ test("row 5: failures and their causes survive the cut of a long log, and its st
   }
 });
 
-test("row 6: data that speaks of success is never taken for a success note", async (t) => {
+test("data that speaks of success is never taken for a success note", async (t) => {
   const files = {
     ...PRINT,
     "health.json": JSON.stringify(
@@ -108,7 +108,7 @@ test("row 6: data that speaks of success is never taken for a success note", asy
   );
 });
 
-test("row 7: runs that differ only in a hash, a time or an id are different results", async (t) => {
+test("runs that differ only in a hash, a time or an id are different results", async (t) => {
   const pi = await startPi(t, {
     files: {
       "build.sh": `seq 1 120; head -c 20 /dev/urandom | od -An -tx1 | tr -d ' '`,
@@ -135,7 +135,7 @@ for (const [how, again] of Object.entries({
   cat: bash("cat a.ts"),
   recall: call("context_recall", { ref: "r1" }),
 })) {
-  test(`row 8: what was removed and is fetched again by ${how} is whole, and stays`, async (t) => {
+  test(`what was removed and is fetched again by ${how} is whole, and stays`, async (t) => {
     const pi = await startPi(t, { models: [LOCAL], files: { "a.ts": source("alpha"), "b.ts": source("beta") } });
     await pi.prompt("Read.", read("a.ts"));
     assert.match((await sweep(pi)).results[0], /^\[pcn r1/);
@@ -155,7 +155,7 @@ for (const [count, fetch, use] of [
   [20, read, glance],
   [16, cat, cat],
 ]) {
-  test(`row 9: ${count} files that are used round and round end up staying in the view`, async (t) => {
+  test(`${count} files that are used round and round end up staying in the view`, async (t) => {
     const pi = await startPi(t, { files: project(count, 12) });
     const missed = [];
     const step =
@@ -178,7 +178,7 @@ for (const [count, fetch, use] of [
   });
 }
 
-test("row 10: skills, instruction files and protected tools are still there after 50 steps", async (t) => {
+test("skills, instruction files and protected tools are still there after 50 steps", async (t) => {
   const guide = (name) => lines(80, (n) => `${name} rule ${n}: be careful.`);
   const files = {
     "tools/deploy/SKILL.md": guide("Skill"),
@@ -202,7 +202,7 @@ test("row 10: skills, instruction files and protected tools are still there afte
   assert.ok(!text.includes(guide("Readme")));
 });
 
-test("row 11: arguments are never altered, and a marker cannot be written into a file", async (t) => {
+test("arguments are never altered, and a marker cannot be written into a file", async (t) => {
   const pi = await startPi(t, {
     files: { "c.txt": "one\n", "sample.txt": "[pcn r900: a line that this file really has]" },
   });

@@ -1,64 +1,21 @@
-// Very large input. These tests check results; `src/tests/fuzz.rs` checks that work grows linearly.
+// Very large input. These tests check results; `core/src/tests/fuzz.rs` checks that work grows linearly.
 import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
+
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { Branch } from "./support/branch.mjs";
 import { bash, CLAUDE, call, idle, recall } from "./support/model.mjs";
 import { createPi, startPi } from "./support/pi.mjs";
 import { PIXEL, source } from "./support/samples.mjs";
 
-const { ContextEngine } = createRequire(import.meta.url)("../index.js");
 const MIB = 1024 * 1024;
 
-/** The addon with no Pi around it, whose own tools would cut the input first. */
-class Branch {
-  entries = [];
-  changes = new Map();
-
-  constructor(t, contextWindow = 0) {
-    const home = mkdtempSync(join(tmpdir(), "pcn-test-"));
-    t.after(() => rmSync(home, { recursive: true, force: true }));
-    this.place = { cwd: home, home, agentDir: home, configDirName: ".pi", sessionId: "scale" };
-    this.model = { ...CLAUDE, provider: "mock", contextWindow };
-    this.restart();
-    this.add({ kind: "system", parts: [{ name: "context_recall", isTool: true, text: "Recalls." }] });
-    this.add({ kind: "user", text: "Go." });
-  }
-
-  restart() {
-    this.engine = new ContextEngine(this.place);
-    this.engine.ingest(this.entries);
-    this.engine.setHost({ model: this.model, compacts: true, reserveTokens: 16_384, keepRecentTokens: 20_000 });
-    this.changes = new Map(this.engine.render().changes.map((change) => [change.id, change]));
-  }
-
-  add(entry) {
-    this.entries.push({ id: `e${this.entries.length}`, at: 0, ...entry });
-    this.engine.ingest(this.entries.slice(-1));
-    return this.entries.at(-1).id;
-  }
-
-  /** A step and the request after it. Returns the id of its result. */
-  step(name, args, text) {
-    this.add({ kind: "assistant", model: this.model, calls: [{ id: "call", name, arguments: args }] });
-    const id = this.add({ kind: "result", target: "call", label: name, text });
-    for (let data = this.engine.plan(0, []); data; data = this.engine.plan(0, [])) this.add({ kind: "record", data });
-    for (const change of this.engine.render().changes) this.changes.set(change.id, change);
-    return id;
-  }
-
-  sweep() {
-    for (let step = 0; step < 40; step++) this.step("wait", { step }, "ok");
-    const { record } = this.engine.pcn("sweep", {}, 0);
-    if (record) this.add({ kind: "record", data: record });
-    this.restart();
-  }
-
-  recall(query) {
-    return this.engine.recall(query, (id) => this.entries.find((entry) => entry.id === id)).text;
-  }
+function openBranch(t, contextWindow = 0) {
+  const home = mkdtempSync(join(tmpdir(), "pcn-test-"));
+  t.after(() => rmSync(home, { recursive: true, force: true }));
+  return new Branch(home, { ...CLAUDE, contextWindow });
 }
 
 for (const [name, filler] of Object.entries({
@@ -68,8 +25,8 @@ for (const [name, filler] of Object.entries({
   "a 1 MB line of CJK and emoji": "漢😀".repeat(150_000),
   "100,000 redraws": `${"\x1b[2K12%\r".repeat(100_000)}\n${"made\n".repeat(400)}`,
 })) {
-  test(`row 27: ${name} is cut as output, whole as a fresh read, and comes back`, (t) => {
-    const [branch, text] = [new Branch(t), `first\n${filler}\nerror: needle\n${"after\n".repeat(80)}`];
+  test(`${name} is cut as output, whole as a fresh read, and comes back`, (t) => {
+    const [branch, text] = [openBranch(t), `first\n${filler}\nerror: needle\n${"after\n".repeat(80)}`];
     const [output, read] = [
       branch.step("bash", { command: "make" }, text),
       branch.step("read", { path: "a.js" }, text),
@@ -85,10 +42,10 @@ for (const [name, filler] of Object.entries({
   });
 }
 
-test("row 27: 6 MB of history stays inside the window, resumes the same, and can be searched", (t) => {
-  const branch = new Branch(t, 200_000);
+test("6 MB of history stays inside the window, resumes the same, and can be searched", (t) => {
+  const branch = openBranch(t, 200_000);
   const ids = Array.from({ length: 600 }, (_, n) => branch.step("read", { path: `${n}.ts` }, source(`part${n}`)));
-  assert.ok(branch.entries.reduce((sum, { text = "" }) => sum + text.length, 0) > 6e6);
+  assert.ok(JSON.stringify(branch.entries).length > 6e6);
   const sent = () => ids.map((id) => JSON.stringify(branch.changes.get(id) ?? branch.entries[id.slice(1)]));
   const before = sent();
   assert.ok(before.join("").length < 4 * 200_000);
@@ -98,7 +55,7 @@ test("row 27: 6 MB of history stays inside the window, resumes the same, and can
 });
 
 test("a result past 32 MiB is left untouched, and the rest is still shaped", (t) => {
-  const branch = new Branch(t, 200_000);
+  const branch = openBranch(t, 200_000);
   const huge = branch.step("bash", { command: "dump" }, `${"x".repeat(32 * MIB)}\nneedle`);
   assert.equal(branch.changes.get(huge), undefined);
   branch.model.contextWindow = 0;
@@ -140,7 +97,7 @@ test("in Pi, 200 images never overfill the window, and the first come back", asy
   assert.deepEqual(pi.notices, []);
 });
 
-test("row 27: in Pi, a giant line, blank lines and digits from a command all reach the model cut", async (t) => {
+test("in Pi, a giant line, blank lines and digits from a command all reach the model cut", async (t) => {
   const files = { line: "ab".repeat(2_500_000), blank: `${"\n".repeat(40_000)}end`, digits: "7".repeat(50_000) };
   const printer = "process.stdout.write(require('fs').readFileSync(process.argv[2]))";
   const pi = await startPi(t, { files: { ...files, "print.cjs": printer } });

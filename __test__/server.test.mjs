@@ -116,7 +116,7 @@ test("an event follows an assistant message before its tool has finished, whatev
   for (const socket of stalled) socket.destroy();
 });
 
-test("row 23: a Pi whose port is taken, by another Pi or another program, has a dashboard of its own", async (t) => {
+test("a Pi whose port is taken, by another Pi or another program, has a dashboard of its own", async (t) => {
   const first = await start(t);
   const links = [await serve(first)];
   const other = await takePort();

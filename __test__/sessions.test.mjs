@@ -28,7 +28,7 @@ const parallel = (...steps) => ({ calls: steps.flat().flatMap(({ calls }) => cal
 const notes = (name) => write(name, prose(1500, name));
 
 for (const model of [CLAUDE, GPT]) {
-  test(`row 12: on ${model.id} calls and results stay paired in a history with gaps`, async (t) => {
+  test(`on ${model.id} calls and results stay paired in a history with gaps`, async (t) => {
     const pi = await startPi(t, { models: [model], files });
     const steps = [0, 2, 4].map((from) => parallel(notes(`n${from}.md`), reads(2, from)));
     await pi.prompt("Work.", steps, notes("aborted.md"), parallel(reads(2)));
@@ -55,7 +55,7 @@ for (const model of [CLAUDE, GPT]) {
 
 const IDS = { "the same id": () => "call_0", "an empty id": () => "", "ids that start over": (n) => `call_${n % 3}` };
 for (const [name, callId] of Object.entries(IDS)) {
-  test(`row 13: with ${name} for every call, fresh results are untouched and refs are distinct`, async (t) => {
+  test(`with ${name} for every call, fresh results are untouched and refs are distinct`, async (t) => {
     const pi = await startPi(t, { models: [{ ...LOCAL, api: CLAUDE.api }], files });
     pi.model.callId = callId;
     const { results } = await sweepAfter(pi, reads(2), parallel(reads(2, 2)));
@@ -69,7 +69,7 @@ for (const [name, callId] of Object.entries(IDS)) {
   });
 }
 
-test("row 15: with no limit, sweeps act during one prompt of 150 calls", async (t) => {
+test("with no limit, sweeps act during one prompt of 150 calls", async (t) => {
   const pi = await startPi(t, { models: [LOCAL], files: project(150, 10) });
   const { results } = await pi.prompt("Read it all.", reads(150));
   assert.ok(results.filter((text) => STUB.test(text)).length > 75);
@@ -77,7 +77,7 @@ test("row 15: with no limit, sweeps act during one prompt of 150 calls", async (
 });
 
 for (const model of [CLAUDE, GPT, LOCAL]) {
-  test(`row 16: on ${model.id} the view is the same after resume, reload, clone, fork and /tree`, async (t) => {
+  test(`on ${model.id} the view is the same after resume, reload, clone, fork and /tree`, async (t) => {
     const pi = await startPi(t, { models: [model], files });
     const thinks = (step) => ({ ...step, thinking: "Let me see." });
     await pi.prompt("Read.", reads(1, 5));
@@ -131,7 +131,7 @@ async function outgrown(t, options) {
 }
 const refused = ({ model }) => [...model.requests, ...model.summaries].filter((request) => request.refused).length;
 
-test("row 18: a history of three windows outlasts a retried 529, an aborted reply and /pcn disable", async (t) => {
+test("a history of three windows outlasts a retried 529, an aborted reply and /pcn disable", async (t) => {
   const pi = await outgrown(t);
   await pi.prompt("Retry.", { status: 529 }, idle(1));
   const seen = pi.model.requests.length;
@@ -147,7 +147,7 @@ test("row 18: a history of three windows outlasts a retried 529, an aborted repl
   assert.deepEqual([refused(pi), pi.model.summaries.length], [0, 0]);
 });
 
-test("row 18: /compact gives the summariser the view, and refs survive it", async (t) => {
+test("/compact gives the summariser the view, and refs survive it", async (t) => {
   const pi = await outgrown(t);
   await pi.send({ type: "compact" });
   assert.match(pi.model.summaries[0].text, /\[pcn .*\br1\b/s);
@@ -157,7 +157,7 @@ test("row 18: /compact gives the summariser the view, and refs survive it", asyn
   assert.equal(refused(pi), 0);
 });
 
-test("row 18: a summariser does not take a note for the user's words", async (t) => {
+test("a summariser does not take a note for the user's words", async (t) => {
   const pi = await startPi(t, { settings: { compaction: { keepRecentTokens: 100 } } });
   await sweepAfter(pi, notes("a.md"));
   await pi.send({ type: "compact" });
@@ -169,7 +169,7 @@ const WORK = {
   writes: () => Array.from({ length: 60 }, (_, n) => write(`n${n}.md`, prose(3000, `note${n}`))),
 };
 for (const [name, work] of Object.entries(WORK)) {
-  test(`row 18: after three windows of ${name}, the session carries on with the package removed`, async (t) => {
+  test(`after three windows of ${name}, the session carries on with the package removed`, async (t) => {
     const models = [{ ...GPT, contextWindow: WINDOW }];
     const pi = await startPi(t, { models, files: project(24, 80), before: SLOW_CLOCK });
     pi.model.refusesOverflow = true;
@@ -184,7 +184,7 @@ for (const [name, work] of Object.entries(WORK)) {
 }
 
 for (const model of [CLAUDE, GPT]) {
-  test(`row 30: on ${model.id} the reply after a forced sweep keeps its output allowance`, async (t) => {
+  test(`on ${model.id} the reply after a forced sweep keeps its output allowance`, async (t) => {
     const options = { models: [{ ...model, contextWindow: WINDOW, maxTokens: 8000 }], files: project(16, 100) };
     const settings = { compaction: { enabled: model === CLAUDE, reserveTokens: 2000 } };
     const pi = await startPi(t, { ...options, settings });
@@ -198,7 +198,7 @@ for (const model of [CLAUDE, GPT]) {
   });
 }
 
-test("row 32: after folds, a strict model gets whole calls in a valid order, and the folds come back", async (t) => {
+test("after folds, a strict model gets whole calls in a valid order, and the folds come back", async (t) => {
   const strict = [{ ...LOCAL, id: "mistral-large-latest" }, LOCAL, { ...LOCAL, id: "openai/gpt-oss-120b" }];
   const pi = await startPi(t, { models: [GPT, ...strict], files });
   const folded = await sweepAfter(pi, notes("a.md"), parallel(notes("b.md"), read("src/part0.ts")), reads(1, 1));

@@ -1,12 +1,12 @@
 // What /ctx save costs Pi's thread for a 2 MB payload, beside a bare JSON.stringify. Needs a release build.
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
+
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { Branch } from "../__test__/support/branch.mjs";
 import { source } from "../__test__/support/samples.mjs";
 
-const { ContextEngine } = createRequire(import.meta.url)("../index.js");
 const BYTES = 2_000_000;
 const BATCHES = 5;
 const CALLS = 20;
@@ -39,7 +39,7 @@ const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 
 const cwd = mkdtempSync(join(tmpdir(), "pcn-bench-"));
 try {
-  const engine = new ContextEngine({ cwd, home: cwd, agentDir: cwd, configDirName: ".pi", sessionId: "bench" });
+  const { engine } = new Branch(cwd, {});
   engine.ctx("save", () => undefined, Date.now());
   const payloads = Object.entries({ ASCII: payloadOf(""), "with CJK and emoji": payloadOf("漢字 😀") });
   console.log(`CPU time on the calling thread, median of ${BATCHES} batches of ${CALLS} calls`);

@@ -6,11 +6,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Branch } from "../__test__/support/branch.mjs";
 import { launchBrowser, linkIn, serve } from "../__test__/support/dashboard.mjs";
 import { GPT, read } from "../__test__/support/model.mjs";
 import { Pi, writeFiles } from "../__test__/support/pi.mjs";
 import { project, source } from "../__test__/support/samples.mjs";
-import { ContextEngine } from "../index.js";
 
 const MESSAGES = 2000;
 const RUNS = 25;
@@ -38,23 +38,14 @@ async function time(name, work) {
 /** An engine whose conversation reads 300 files round and round, swept as it goes, and a way to add a step. */
 function conversation(home) {
   writeFiles(home, { ".pi-ninja/config.yaml": CONFIG });
-  const engine = new ContextEngine({ cwd: home, home, agentDir: home, configDirName: ".pi", sessionId: "bench" });
-  const model = { ...GPT, provider: "mock", contextWindow: 50_000_000 };
-  let [ids, steps] = [0, 0];
-  const add = (entry) => engine.ingest([{ id: `e${ids++}`, at: Date.now(), ...entry }]);
-  engine.setHost({ model, compacts: false, reserveTokens: 0, keepRecentTokens: 0 });
-  add({ kind: "system", parts: [{ name: "context_recall", isTool: true, text: "Recalls." }] });
-  add({ kind: "user", text: "Review the code." });
+  const branch = new Branch(home, { ...GPT, contextWindow: 50_000_000 });
+  let steps = 0;
   function step() {
-    for (let data = engine.plan(Date.now(), []); data; data = engine.plan(Date.now(), []))
-      add({ kind: "record", data });
-    const calls = [{ id: "call", name: "read", arguments: { path: `src/part${steps % 300}.ts` } }];
-    add({ kind: "assistant", model, calls });
-    add({ kind: "result", label: "read", target: "call", text: source(`part${steps}`, 10) });
+    branch.step("read", { path: `src/part${steps % 300}.ts` }, source(`part${steps}`, 10));
     return ++steps;
   }
   while (2 * steps < MESSAGES) step();
-  return { engine, step };
+  return { engine: branch.engine, step };
 }
 
 /** Resolves once the tab's event log has this step. */

@@ -1,7 +1,7 @@
 // Finds the session entry behind each message of a request. Messages carry no ids there, call ids get reused,
 // and an earlier extension may have added, dropped or changed some.
-import { type Message, textOf } from "./flatten.ts";
-import type { Change } from "./wire.ts";
+import { type Message, textOf } from "./messages.ts";
+import type { Change } from "./wire.d.ts";
 
 export interface Alignment {
   /** For each message, its slot. Undefined for one that is not recognised. */
@@ -38,7 +38,10 @@ function length(content: unknown): number {
   return total;
 }
 
-/** A message as Pi's session holds it. What each call looks at is copied here, which spares it most cache misses. */
+/**
+ * A message as Pi's session holds it. The fields that every model call compares are copied here, because following
+ * thousands of pointers into Pi's objects is what makes a long history slow.
+ */
 export class Slot {
   readonly id: string;
   readonly message: Message;
@@ -46,9 +49,9 @@ export class Slot {
   readonly #role: string;
   readonly #callId: string;
   readonly #length: number;
-  /** It has been compared in full since the last prompt. */
+  /** The message's content has been compared in full since the last prompt. Until the next, its length will do. */
   compared = false;
-  /** Its change, as of this version of the link's. */
+  /** A copy of this entry's change in `Link.changes`. It is current while `version` equals the link's own. */
   change: Change | undefined;
   version = -1;
 

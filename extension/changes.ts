@@ -1,7 +1,7 @@
 // Applies the engine's changes to copies of Pi's messages. An unchanged message keeps its exact bytes.
 import type { AssistantMessage, ToolResultMessage, Usage } from "@earendil-works/pi-ai";
-import type { Message } from "./flatten.ts";
-import type { Change } from "./wire.ts";
+import type { Message } from "./messages.ts";
+import type { Change } from "./wire.d.ts";
 
 export const NO_USAGE: Usage = {
   input: 0,
@@ -20,11 +20,9 @@ function unsigned(signature: string | undefined): string | undefined {
   return signature?.startsWith("{") ? signature.replace(/"id":"[^"]*"/, '"id":""') : undefined;
 }
 
-function changeReply(message: AssistantMessage, { omitThinking, dropItemIds }: Change): AssistantMessage {
-  // Gemini wants every signature back, on the part that it came with.
-  const keepsSigned = message.api?.startsWith("google-");
+function changeReply(message: AssistantMessage, { omitThinking, keepSigned, dropItemIds }: Change): AssistantMessage {
   const content = message.content.flatMap((block): AssistantMessage["content"] => {
-    if (block.type === "thinking") return omitThinking && !(keepsSigned && block.thinkingSignature) ? [] : [block];
+    if (block.type === "thinking") return omitThinking && !(keepSigned && block.thinkingSignature) ? [] : [block];
     if (!dropItemIds) return [block];
     return [
       block.type === "toolCall"

@@ -1,5 +1,5 @@
 // Finds where one payload stops repeating another. They are walked here, since copying them to the engine costs more.
-import type { Difference } from "./ctx-wire.ts";
+import type { Difference } from "./wire.d.ts";
 
 type Place = Omit<Difference, "part">;
 

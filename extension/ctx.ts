@@ -1,8 +1,8 @@
 // /ctx, its footer indicator, and the requests that it saves and compares.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Saver } from "./ctx-save.ts";
-import type { Toggles } from "./ctx-wire.ts";
 import type { Link } from "./link.ts";
+import type { Toggles } from "./wire.d.ts";
 
 function indicator({ save, think }: Toggles, { ui: { theme } }: ExtensionContext): string {
   const paint = (text: string, lit: boolean): string => theme.fg(lit ? "text" : "dim", text);

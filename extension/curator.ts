@@ -4,10 +4,10 @@ import type { ClassifierApi, ClassifierModel } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import type { ContextEngine } from "../index.js";
-import type { Notice } from "./curator-wire.ts";
-import { RECORD_TYPE } from "./flatten.ts";
 import type { Link } from "./link.ts";
+import { RECORD_TYPE } from "./messages.ts";
 import { answer } from "./output.ts";
+import type { CuratorNotice } from "./wire.d.ts";
 
 type Judge = ClassifierModel<ClassifierApi>;
 
@@ -31,7 +31,7 @@ function findJudge(name: string, engine: ContextEngine, ctx: ExtensionContext): 
 /** `ctx` is stale once `closed` is aborted, and must not be touched. */
 async function ask(link: Link, judge: Judge | undefined, ctx: ExtensionContext, closed: AbortSignal): Promise<void> {
   if (closed.aborted) return;
-  const request = link.safely(ctx, (engine) => engine.curatorRequest(Date.now()));
+  const request = link.safely(ctx, (engine) => engine.judgeRequest(Date.now()));
   if (!request || !judge) return;
   const signal = AbortSignal.any([closed, AbortSignal.timeout(request.timeoutMs)]);
   const result = await ctx.modelRegistry.classify(judge, request.batch, { signal, maxRetries: 0 });
@@ -39,7 +39,7 @@ async function ask(link: Link, judge: Judge | undefined, ctx: ExtensionContext, 
   link.safely(ctx, (engine) => {
     const { provider, model, usage, stopReason, errorMessage = "", answers } = result;
     if (usage) link.pi.appendUsage({ kind: "curator", provider, model, usage });
-    link.store(ctx, engine.curatorAnswered({ stopReason, errorMessage, answers }, Date.now()));
+    link.store(ctx, engine.judgeAnswered({ stopReason, errorMessage, answers }, Date.now()));
   });
 }
 
@@ -72,7 +72,7 @@ export function registerCurator(link: Link): void {
     if (name) setImmediate(ask, link, findJudge(name, engine, ctx), ctx, open.signal);
   });
 
-  link.pi.registerEntryRenderer<Notice>(NOTICE_TYPE, ({ data }, { expanded, keyHint }, theme) => {
+  link.pi.registerEntryRenderer<CuratorNotice>(NOTICE_TYPE, ({ data }, { expanded, keyHint }, theme) => {
     if (!data) return undefined;
     const [ref, label, size, reason] = [data.ref, data.label, data.size, data.reason].map(inert);
     const head = `${theme.fg("customMessageLabel", "[jev removed]")} ${theme.fg("muted", `${ref} ${label}`)}`;

@@ -1,20 +1,11 @@
 // pi-context-native. This folder connects Pi to the engine, one file for each feature, and decides nothing.
-// This file must load in any Pi, however old, so it imports the rest only once Pi's version is known.
+// This file must load in any Pi, however old or changed, so it imports nothing of Pi's before it can catch the error.
 import { readdirSync, statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 
-const OLDEST_PI = [1, 11] as const;
-
-function isSupported(version = "0.0"): boolean {
-  const [major = 0, minor = 0] = version.split(".").map(Number);
-  return major > OLDEST_PI[0] || (major === OLDEST_PI[0] && minor >= OLDEST_PI[1]);
-}
-
-function standAside(pi: ExtensionAPI, version = "older"): void {
-  const text =
-    `pi-context-native: needs Pi ${OLDEST_PI.join(".")} or later, and this one is ${version}, so the context is sent ` +
-    "as it is. Run `pi update`, or update Pi the way you installed it.";
+function standAside(pi: ExtensionAPI, why: string): void {
+  const text = `pi-context-native: ${why}, so the context is sent as it is. Run \`pi update\`, or update Pi the way you installed it.`;
   const say = async (_: unknown, ctx: ExtensionContext): Promise<void> => {
     if (ctx.hasUI) ctx.ui.notify(text, "warning");
     else process.stderr.write(`${text}\n`);
@@ -32,13 +23,12 @@ function bundleIsCurrent(): boolean {
   return bundled > 0 && names.every((name) => name === "index.ts" || modified(name) <= bundled);
 }
 
-// An old Pi's package has another name.
-const host = await import("@earendil-works/pi-coding-agent").catch(() => undefined);
-const main: typeof import("./main.ts") | undefined = isSupported(host?.VERSION)
-  ? await import(bundleIsCurrent() ? "./bundle.js" : "./main.ts")
-  : undefined;
+// A Pi that is too old, or a fork, may lack a package or an export that the rest of the extension imports.
+const main: typeof import("./main.ts") | Error = await import(bundleIsCurrent() ? "./bundle.js" : "./main.ts").catch(
+  (error) => new Error(`it cannot be loaded in this Pi (${String(error?.message).split("\n")[0]})`),
+);
 
 export default function piContextNative(pi: ExtensionAPI): void {
-  if (main) main.register(pi);
-  else standAside(pi, host?.VERSION);
+  const obstacle = main instanceof Error ? main.message : main.register(pi);
+  if (obstacle) standAside(pi, obstacle);
 }

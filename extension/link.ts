@@ -7,14 +7,15 @@ import {
   type ExtensionCommandContext,
   type ExtensionContext,
   getAgentDir,
+  type SessionEntry,
 } from "@earendil-works/pi-coding-agent";
 import type { ContextEngine } from "../index.js";
 import type { Addon } from "./addon.ts";
 import type { Slot } from "./align.ts";
-import { flatten, flattenModel, type Message, RECORD_TYPE } from "./flatten.ts";
+import { type Message, RECORD_TYPE } from "./messages.ts";
 import { Mirror } from "./mirror.ts";
 import { answer, causeOf, notice } from "./output.ts";
-import type * as wire from "./wire.ts";
+import type * as wire from "./wire.d.ts";
 
 type Listener = (frame: wire.Frame, engine: ContextEngine, ctx: ExtensionContext) => void;
 
@@ -23,9 +24,9 @@ export class Link {
   readonly mirror = new Mirror();
   /** The last good changes, by entry id. They outlive a fault, since the raw history may not fit. */
   readonly changes = new Map<string, wire.Change>();
-  /** Messages that another extension changes, as it last let the model see them. */
+  /** By entry id, what the model last saw of each message that another extension rewrites. */
   readonly asShown = new Map<string, Message>();
-  /** What it changed or dropped in the last request. */
+  /** The entries that another extension changed or dropped in the last request. */
   altered: string[] = [];
   /** Called whenever the view may have changed. */
   readonly listeners: Listener[] = [];
@@ -33,6 +34,7 @@ export class Link {
   readonly footerParts: ((engine: ContextEngine, ctx: ExtensionContext) => string | undefined)[] = [
     (engine) => engine.footer(),
   ];
+  /** The last reply's usage describes a larger request than the next one. */
   staleUsage = false;
   /** The last error that the engine threw. */
   fault: string | undefined;
@@ -40,7 +42,9 @@ export class Link {
   #engine: ContextEngine | undefined;
   #sessionId = "";
   #model: ExtensionContext["model"] | null = null;
+  /** The engine has started over, so its next frame replaces all of `changes`. */
   #changesAreOld = false;
+  /** Counts updates of `changes`. */
   #version = 0;
   #footer = "";
 
@@ -53,21 +57,22 @@ export class Link {
   sync(ctx: ExtensionContext): ContextEngine {
     const sessionId = ctx.sessionManager.getSessionId();
     if (!this.#engine || sessionId !== this.#sessionId) {
-      const place = {
+      this.#engine = new this.#addon.ContextEngine({
         cwd: ctx.cwd,
         home: homedir(),
         agentDir: getAgentDir(),
         configDirName: CONFIG_DIR_NAME,
+        configPath: process.env.PCN_CONFIG_PATH,
+        longCacheRetention: process.env.PI_CACHE_RETENTION === "long",
         sessionId,
-      };
-      this.#engine = new this.#addon.ContextEngine({ ...place, configPath: process.env.PCN_CONFIG_PATH });
+      });
       this.#sessionId = sessionId;
       this.mirror.forget();
     }
     const startedOver = this.mirror.sync(this.#engine, ctx);
     this.#changesAreOld ||= startedOver;
     if (startedOver || ctx.model !== this.#model) {
-      this.#engine.setHost(this.host(ctx));
+      this.#engine.setHost(ctx.model, this.piCompaction(ctx));
       this.#model = ctx.model;
     }
     return this.#engine;
@@ -78,11 +83,11 @@ export class Link {
     this.#model = null;
   }
 
-  host({ model }: ExtensionContext): wire.Host {
+  piCompaction({ model }: ExtensionContext): wire.PiCompaction {
     const settings = this.pi.getSettings().compaction;
     const overrides = model && settings?.modelOverrides?.[`${model.provider}/${model.id}`];
     const { enabled, reserveTokens, keepRecentTokens } = { ...DEFAULT_COMPACTION_SETTINGS, ...settings, ...overrides };
-    return { ...(model && { model: flattenModel(model) }), compacts: enabled, reserveTokens, keepRecentTokens };
+    return { enabled, reserveTokens, keepRecentTokens };
   }
 
   /** Stores decisions in the session. They take effect by being read back, as they are after a resume. */
@@ -90,6 +95,14 @@ export class Link {
     if (!record) return;
     this.pi.appendEntry(RECORD_TYPE, record);
     this.sync(ctx);
+  }
+
+  /** Has the engine make and store its decisions for the request that is about to be sent. */
+  prepare(engine: ContextEngine, ctx: ExtensionContext): void {
+    engine.prepare(Date.now(), this.altered, (record) => {
+      this.pi.appendEntry(RECORD_TYPE, record);
+      return this.mirror.advance(ctx).added;
+    });
   }
 
   /** Brings the changes, the footer and the notices up to date. */
@@ -137,11 +150,8 @@ export class Link {
   }
 
   /** Gives the engine a compacted entry, whose text it does not keep. */
-  fetcher({ sessionManager }: Pick<ExtensionContext, "sessionManager">): wire.Fetch {
-    return (id) => {
-      const entry = sessionManager.getEntry(id);
-      return entry && flatten(entry);
-    };
+  fetcher({ sessionManager }: Pick<ExtensionContext, "sessionManager">): (id: string) => SessionEntry | undefined {
+    return (id) => sessionManager.getEntry(id);
   }
 
   /** Stores what a command decided, then shows its answer. */

@@ -1,5 +1,5 @@
 // Loads the addon, and connects each feature to Pi.
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
 import { loadAddon } from "./addon.ts";
 import { registerCtx } from "./ctx.ts";
 import { registerCurator } from "./curator.ts";
@@ -13,12 +13,15 @@ import { registerSummariser } from "./summariser.ts";
 import { registerView } from "./view.ts";
 import { registerWithoutAddon } from "./without-addon.ts";
 
-export function register(pi: ExtensionAPI): void {
+/** Returns why the package must stand aside in this Pi, if it must. */
+export function register(pi: ExtensionAPI): string | undefined {
   const addon = loadAddon();
   if ("cure" in addon) {
     registerWithoutAddon(pi, addon);
-    return;
+    return undefined;
   }
+  const refusal = addon.refusesPi(VERSION);
+  if (refusal) return refusal;
   const link = new Link(pi, addon);
   registerView(link);
   registerRecall(link);
@@ -31,4 +34,5 @@ export function register(pi: ExtensionAPI): void {
   registerDashboard(link);
   // Last, so that every feature still has the engine while it shuts down.
   pi.on("session_shutdown", () => link.close());
+  return undefined;
 }

@@ -10,7 +10,7 @@ import {
 import type { Link } from "./link.ts";
 import { causeOf } from "./output.ts";
 import { compactionOf, previousSummary, viewForSummary } from "./summariser.ts";
-import type { CompactionPlan, Outcome } from "./wire.ts";
+import type { CompactionOutcome, CompactionPlan, Occasion } from "./wire.d.ts";
 
 /** Asks the model for a summary of the view up to the plan's cut. */
 async function summarise(
@@ -42,35 +42,39 @@ async function summarise(
     ctx.modelRegistry.streamSimple(model, context, options);
   const retry = SettingsManager.inMemory(link.pi.getSettings()).getRetrySettings();
   const none = undefined;
-  const result = await compact(preparation, ctx.model, none, none, none, signal, none, stream, none, retry);
-  // Pi adds its file lists even to an empty summary, and would store that in place of the history.
-  if (/^\s*(<(read|modified)-files>|$)/.test(result.summary)) throw new Error("The model's summary was empty.");
-  return result;
+  return compact(preparation, ctx.model, none, none, none, signal, none, stream, none, retry);
 }
 
-/** Undefined if it was cancelled or failed, which the engine is told. */
-async function tryCompaction(link: Link, plan: CompactionPlan, ctx: ExtensionContext, signal: AbortSignal | undefined) {
+/** Tells the engine how the attempt ended, and gives the compaction if the engine wants it stored. */
+async function tryCompaction(
+  link: Link,
+  plan: CompactionPlan,
+  ctx: ExtensionContext,
+  signal: AbortSignal | undefined,
+): Promise<CompactionResult | undefined> {
   let result: CompactionResult | undefined;
-  let outcome: Outcome = { kind: "done" };
+  let outcome: CompactionOutcome;
   ctx.ui.setWorkingMessage("Compacting the context to stay under the limit (escape cancels)");
   try {
     result = await summarise(link, plan, ctx, signal);
+    outcome = { kind: "written", summary: result.summary };
   } catch (error) {
     outcome = { kind: "failed", cause: causeOf(error) };
   }
   ctx.ui.setWorkingMessage();
-  link.safely(ctx, (engine) => {
-    engine.compactionEnded(signal?.aborted ? { kind: "cancelled" } : outcome, Date.now());
+  const isWanted = link.safely(ctx, (engine) => {
+    const isWanted = engine.compactionEnded(signal?.aborted ? { kind: "cancelled" } : outcome, Date.now());
     link.refresh(ctx);
+    return isWanted;
   });
-  return signal?.aborted ? undefined : result;
+  return isWanted && result ? { ...result, summary: result.summary + plan.postscript } : undefined;
 }
 
 /** `ctx.compact()` fails, with an error on screen, if Pi's own cut would keep every message. */
-function piWouldCompact(link: Link, ctx: ExtensionContext): boolean {
+function piHasCut(link: Link, ctx: ExtensionContext): boolean {
   const live = link.mirror.slots.flatMap(({ id }) => ctx.sessionManager.getEntry(id) ?? []);
   const entries = live.filter(({ type }) => type !== "compaction");
-  return findCutPoint(entries, 0, entries.length, link.host(ctx).keepRecentTokens).firstKeptEntryIndex > 0;
+  return findCutPoint(entries, 0, entries.length, link.piCompaction(ctx).keepRecentTokens).firstKeptEntryIndex > 0;
 }
 
 export function registerMaxContext(link: Link): void {
@@ -79,10 +83,10 @@ export function registerMaxContext(link: Link): void {
     engine.maxContext(args, ctx.getSystemPrompt()),
   );
 
-  const due = (ctx: ExtensionContext, prompt = "") =>
+  const due = (ctx: ExtensionContext, occasion: Occasion): CompactionPlan | null | undefined =>
     link.safely(ctx, (engine) => {
       link.refresh(ctx);
-      return engine.compactionDue(Date.now(), prompt);
+      return engine.compactionDue(occasion, () => piHasCut(link, ctx), Date.now());
     });
 
   // Between steps. A draft entry lets the run go on, where `ctx.compact()` would abort it.
@@ -93,25 +97,21 @@ export function registerMaxContext(link: Link): void {
       unfinished ||= !parentToolCallId && result?.terminate !== true;
     });
     const stopSteps = pi.on("turn_end", async ({ outcome, entries }, ctx) => {
-      const continues = unfinished;
+      const plan = due(ctx, {
+        kind: "stepEnd",
+        completed: outcome === "completed" && !ctx.signal?.aborted,
+        isTaken: entries.some(({ type }) => type === "compaction"),
+        continues: unfinished,
+        hasQueue: ctx.hasPendingMessages(),
+      });
       unfinished = false;
-      const isOurs = outcome === "completed" && !entries.some(({ type }) => type === "compaction");
-      const plan = isOurs && !ctx.signal?.aborted && due(ctx);
-      const waitsForPrompt = () => !continues && !ctx.hasPendingMessages() && piWouldCompact(link, ctx);
-      const result = plan && !waitsForPrompt() && (await tryCompaction(link, plan, ctx, ctx.signal));
+      const result = plan && (await tryCompaction(link, plan, ctx, ctx.signal));
       if (!plan || !result) return undefined;
       const { summary, firstKeptEntryId, details, usage } = result;
-      const compaction = { type: "compaction" as const, summary, firstKeptEntryId, details, usage };
-      if (!continues) return { entries: [...entries, compaction] };
-      if (!plan.promptStandsAlone)
-        return { entries: [...entries, { ...compaction, summary: `${summary}\n\n${plan.continuePrompt}` }] };
-      return {
-        entries: [
-          ...entries,
-          compaction,
-          { type: "custom_message", customType: "max-context", content: plan.continuePrompt, display: true },
-        ],
-      };
+      const drafts = [...entries, { type: "compaction" as const, summary, firstKeptEntryId, details, usage }];
+      if (plan.followUp)
+        drafts.push({ type: "custom_message", customType: "max-context", content: plan.followUp, display: true });
+      return { entries: drafts };
     });
     return () => {
       stopTools();
@@ -128,11 +128,11 @@ export function registerMaxContext(link: Link): void {
     stopWatching = undefined;
   });
 
-  // Before a prompt. Finished work is left alone until then, so nobody waits for a summary that is never used.
+  // Before a prompt, where no draft can be returned. Pi's own compaction is started, and given our summary.
   let asked: CompactionPlan | undefined;
   pi.on("input", ({ text }, ctx) => {
-    const plan = stopWatching && ctx.isIdle() && due(ctx, text);
-    if (!plan || !piWouldCompact(link, ctx)) return undefined;
+    const plan = stopWatching && ctx.isIdle() && due(ctx, { kind: "prompt", text });
+    if (!plan) return undefined;
     asked = plan;
     return new Promise<undefined>((resolve) => {
       const done = () => {

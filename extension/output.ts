@@ -2,7 +2,7 @@
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
-import type { Level } from "./wire.ts";
+import type { Level } from "./wire.d.ts";
 
 // A subagent's session has no UI and calls its mode "print", whatever the Pi around it does with the output.
 const hasScreen = (): boolean => isatty(0) && process.stdin.isRaw;

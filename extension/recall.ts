@@ -2,7 +2,7 @@
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Link } from "./link.ts";
-import type { Query } from "./wire.ts";
+import type { Query } from "./wire.d.ts";
 
 /** Part of the cached prefix, and paid for on every call: keep it short and never vary it. */
 const PARAMETERS = {

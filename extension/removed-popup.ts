@@ -14,8 +14,7 @@ import {
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
 import { causeOf } from "./output.ts";
-import type { Contents, Listing, Row, Selection } from "./removed-wire.ts";
-import type { Reply } from "./wire.ts";
+import type { Contents, ListedItem, Listing, Reply, Selection } from "./wire.d.ts";
 
 export interface Actions {
   list(selection: Selection): Listing;
@@ -72,7 +71,7 @@ export class Popup implements Component, Focusable {
     this.#filter.focused = focused;
   }
 
-  get #row(): Row | undefined {
+  get #row(): ListedItem | undefined {
     return this.#listing.rows[this.#selected];
   }
 
@@ -87,7 +86,7 @@ export class Popup implements Component, Focusable {
     try {
       this.#press(data);
     } catch (error) {
-      this.#reply = { text: causeOf(error), level: "error" };
+      this.#reply = { text: causeOf(error), level: "error", record: null };
     }
     this.#tui.requestRender();
   }

@@ -2,10 +2,10 @@
 import { type CompactionResult, sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
 import { align } from "./align.ts";
 import { applyForSummary } from "./changes.ts";
-import type { Message } from "./flatten.ts";
 import type { Link } from "./link.ts";
-import { firstKeptMessage } from "./mirror.ts";
-import type { CompactionPlan } from "./wire.ts";
+import type { Message } from "./messages.ts";
+
+import type { CompactionPlan } from "./wire.d.ts";
 
 export function viewForSummary(link: Link, messages: Message[]): Message[] {
   const { found } = align(link.mirror.slots, messages);
@@ -31,8 +31,7 @@ export function compactionOf(
 export function registerSummariser(link: Link): void {
   link.pi.on("session_before_compact", ({ preparation, reason, customInstructions }, ctx) => {
     const advice = link.safely(ctx, (engine) => {
-      const firstKept = firstKeptMessage(ctx, ctx.sessionManager.getLeafId(), preparation.firstKeptEntryId);
-      const advice = engine.adviseCompaction(customInstructions ? "instructed" : reason, firstKept);
+      const advice = engine.adviseCompaction(customInstructions ? "instructed" : reason, preparation.firstKeptEntryId);
       link.store(ctx, advice.record);
       link.refresh(ctx);
       return advice;

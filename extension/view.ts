@@ -1,11 +1,8 @@
 // Shapes each request, and keeps the system hint in place.
 import { align, type Slot } from "./align.ts";
 import { applyChange, NO_USAGE } from "./changes.ts";
-import type { Message } from "./flatten.ts";
 import type { Link } from "./link.ts";
-
-/** Arrivals, each reach of a forced sweep and paging make one record each. */
-const MOST_RECORDS = 10;
+import type { Message } from "./messages.ts";
 
 function shape(link: Link, sent: Message[], found: (Slot | undefined)[]): Message[] {
   const messages: Message[] = [];
@@ -54,11 +51,7 @@ export function registerView(link: Link): void {
     link.altered = altered;
     for (const id of altered) link.asShown.delete(id);
     link.safely(ctx, (engine) => {
-      for (let records = 0; records < MOST_RECORDS; records++) {
-        const record = engine.plan(Date.now(), altered);
-        if (!record) break;
-        link.store(ctx, record);
-      }
+      link.prepare(engine, ctx);
       link.refresh(ctx);
     });
     return { messages: shape(link, event.messages, found) };

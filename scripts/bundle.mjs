@@ -1,4 +1,4 @@
-// The extension as one file, which Pi loads much faster than its sources.
+// Joins the extension's files into one, which Pi loads much faster, and the page's files into one script and one style.
 import { buildSync } from "esbuild";
 import { root } from "./shell.mjs";
 
@@ -16,4 +16,21 @@ export function bundle() {
     write: false,
   });
   return outputFiles[0].text;
+}
+
+/** The files that the addon embeds in its page, each with its `path` and `text`. */
+export function bundlePage() {
+  const page = "src/app/dashboard/page";
+  const { outputFiles } = buildSync({
+    absWorkingDir: root,
+    entryPoints: ["js", "css"].map((kind) => ({ in: `${page}/main.${kind}`, out: "page" })),
+    outdir: "src/app/dashboard/bundled",
+    bundle: true,
+    format: "esm",
+    minify: true,
+    lineLimit: 400,
+    banner: Object.fromEntries(["js", "css"].map((kind) => [kind, `/* Generated from ${page} by npm run build. */`])),
+    write: false,
+  });
+  return outputFiles;
 }

@@ -34,7 +34,7 @@ export function run(program, args, options) {
 export const output = (program, args, options) =>
   run(program, args, { stdio: ["ignore", "pipe", "inherit"], encoding: "utf8", maxBuffer: 2 ** 26, ...options }).trim();
 
-export const has = (program) => spawnSync(program, ["--version"], { stdio: "ignore" }).status === 0;
+export const has = (program, flag = "--version") => spawnSync(program, [flag], { stdio: "ignore" }).status === 0;
 
 export function putOnPath(folder) {
   process.env.PATH = folder + delimiter + process.env.PATH;

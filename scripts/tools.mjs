@@ -1,7 +1,7 @@
 // Programs that some tasks need. Each is fetched once, into a folder of its own in .tools/.
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ASIDE, putOnPath, root, run, windows } from "./shell.mjs";
+import { ASIDE, fail, has, putOnPath, root, run, windows } from "./shell.mjs";
 
 /** The tool's folder. An install that was interrupted starts over. */
 function fetched(name, install) {
@@ -24,6 +24,31 @@ export const npm = (...args) => run("npm", [...args, "--ignore-scripts", "--no-a
 export function useNode22() {
   const folder = fetched("node-22", (prefix) => conda(prefix, ["nodejs>=22.19,<23"]));
   putOnPath(windows ? folder : join(folder, "bin"));
+}
+
+/** Installs one of the system's packages, which takes root. */
+function installFromSystem(name) {
+  if (!has("apt-get")) fail(`The tests need ${name}. Install it with your system's package manager.`);
+  console.error(`Installing ${name} with apt-get`);
+  const asRoot = (...command) => {
+    const [program, ...args] = [
+      ...(process.getuid?.() === 0 ? [] : ["sudo"]),
+      "env",
+      "DEBIAN_FRONTEND=noninteractive",
+      ...command,
+    ];
+    run(program, args, { stdio: ["inherit", "ignore", 2] });
+  };
+  asRoot("apt-get", "update", "-qq");
+  asRoot("apt-get", "install", "-y", "-qq", name);
+}
+
+export function useChromium() {
+  if (!has("chromium")) installFromSystem("chromium");
+}
+
+export function useTmux() {
+  if (!has("tmux", "-V")) installFromSystem("tmux");
 }
 
 /** The path of Bun, from its makers' package for this platform. */

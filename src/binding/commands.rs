@@ -2,9 +2,10 @@
 
 use napi::{Env, Result, Unknown};
 use napi_derive::napi;
+use pcn_core::report::Reply;
 
 use super::ContextEngine;
-use crate::commands::{self, Reply};
+use crate::app::commands;
 
 #[napi(catch_unwind, ts_return_type = "wire.Completion[]")]
 pub fn completions(env: &Env, command: String, typed: String) -> Result<Unknown<'_>> {

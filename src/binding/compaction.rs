@@ -1,27 +1,33 @@
 //! Compaction, ours and Pi's.
 
-use napi::{Env, Result, Unknown};
+use napi::{Env, Result, Unknown, bindgen_prelude::Function};
 use napi_derive::napi;
 
 use super::ContextEngine;
 
 #[napi]
 impl ContextEngine {
-    #[napi(catch_unwind, ts_return_type = "wire.CompactionPlan | null")]
-    pub fn compaction_due<'e>(&self, env: &'e Env, now: f64, prompt: String) -> Result<Unknown<'e>> {
-        env.to_js_value(&self.engine.lock().compaction_due(now, &prompt))
+    /// The compaction to start now, if any. `piHasCut` says whether Pi's own `/compact` would find anything to do.
+    #[napi(
+        catch_unwind,
+        ts_args_type = "occasion: wire.Occasion, piHasCut: () => boolean, now: number",
+        ts_return_type = "wire.CompactionPlan | null"
+    )]
+    pub fn compaction_due<'e>(
+        &self,
+        env: &'e Env,
+        occasion: Unknown,
+        pi_has_cut: Function<(), bool>,
+        now: f64,
+    ) -> Result<Unknown<'e>> {
+        let (occasion, pi_has_cut) = (env.from_js_value(occasion)?, || pi_has_cut.call(()).unwrap_or(false));
+        env.to_js_value(&self.engine.lock().pruner_mut().compaction_due(&occasion, &pi_has_cut, now))
     }
 
-    /// The entries that another extension keeps from the model, compacted ones included.
-    #[napi(catch_unwind)]
-    pub fn withheld(&self) -> Vec<String> {
-        self.engine.lock().session.withheld().map(str::to_owned).collect()
-    }
-
-    #[napi(catch_unwind, ts_args_type = "outcome: wire.Outcome, now: number")]
-    pub fn compaction_ended(&self, env: &Env, outcome: Unknown, now: f64) -> Result<()> {
-        self.engine.lock().compaction_ended(env.from_js_value(outcome)?, now);
-        Ok(())
+    /// Returns whether the summary is to be stored.
+    #[napi(catch_unwind, ts_args_type = "outcome: wire.CompactionOutcome, now: number")]
+    pub fn compaction_ended(&self, env: &Env, outcome: Unknown, now: f64) -> Result<bool> {
+        Ok(self.engine.lock().pruner_mut().compaction_ended(&env.from_js_value(outcome)?, now))
     }
 
     #[napi(
@@ -30,6 +36,12 @@ impl ContextEngine {
         ts_return_type = "wire.CompactionAdvice"
     )]
     pub fn advise_compaction<'e>(&self, env: &'e Env, reason: Unknown, first_kept: String) -> Result<Unknown<'e>> {
-        env.to_js_value(&self.engine.lock().advise_compaction(env.from_js_value(reason)?, &first_kept))
+        env.to_js_value(&self.engine.lock().pruner_mut().advise_compaction(env.from_js_value(reason)?, &first_kept))
+    }
+
+    /// The entries that another extension keeps from the model, compacted ones included.
+    #[napi(catch_unwind)]
+    pub fn withheld(&self) -> Vec<String> {
+        self.engine.lock().session().withheld().map(str::to_owned).collect()
     }
 }

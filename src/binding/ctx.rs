@@ -13,7 +13,7 @@ use napi_derive::napi;
 use parking_lot::Mutex;
 
 use super::{ContextEngine, FetchEntry, fetching};
-use crate::{capture::Folder, commands};
+use crate::app::{capture::Folder, commands};
 
 /// One capture on its way to the disk. It stays UTF-16 until it is off Pi's thread, which then only copies it.
 pub struct Capture {
@@ -41,20 +41,23 @@ impl Task for Capture {
 
 #[napi]
 impl ContextEngine {
-    #[napi(catch_unwind, ts_args_type = "args: string, fetch: wire.Fetch, now: number", ts_return_type = "wire.Reply")]
+    #[napi(catch_unwind, ts_args_type = "args: string, fetch: Fetch, now: number", ts_return_type = "wire.Reply")]
     pub fn ctx<'e>(&self, env: &'e Env, args: String, fetch: FetchEntry, now: f64) -> Result<Unknown<'e>> {
-        env.to_js_value(&commands::ctx::run(&mut self.engine.lock(), &args, &fetching(env, &fetch), now))
+        env.to_js_value(&commands::ctx::run(&mut self.engine.lock(), &args, &fetching(&fetch), now))
     }
 
-    #[napi(catch_unwind, ts_return_type = "import('./extension/ctx-wire.ts').Toggles")]
+    #[napi(catch_unwind, ts_return_type = "wire.Toggles")]
     pub fn toggles<'e>(&self, env: &'e Env) -> Result<Unknown<'e>> {
-        env.to_js_value(&self.engine.lock().ctx.toggles)
+        env.to_js_value(&self.engine.lock().toggles())
     }
 
     /// Releases the folder, and leaves the toggles for the session that starts with the same key.
     #[napi(catch_unwind)]
     pub fn leave_toggles(&self, key: Option<String>) {
-        self.engine.lock().ctx.leave(key);
+        let toggles = self.engine.lock().take_toggles();
+        if let Some(key) = key {
+            toggles.leave(key);
+        }
     }
 
     #[napi(catch_unwind)]
@@ -65,26 +68,25 @@ impl ContextEngine {
     /// Writes a request on another thread. Resolves to a warning, if the user must have one.
     #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
     pub fn capture(&self, json: Utf16String, at: f64) -> AsyncTask<Capture> {
-        AsyncTask::new(Capture { folder: self.engine.lock().ctx.folder.clone(), json: Some(json), at })
+        AsyncTask::new(Capture { folder: self.engine.lock().captures(), json: Some(json), at })
     }
 
     /// How many steps the branch has, which is the number of the next.
     #[napi(catch_unwind)]
     pub fn step_count(&self) -> u32 {
-        self.engine.lock().session.transcript.steps.len() as u32
+        self.engine.lock().session().transcript.steps.len() as u32
     }
 
     /// Whether the last step missed the cache in a way that only its request can explain.
     #[napi(catch_unwind)]
     pub fn wants_comparison(&self) -> bool {
         let engine = self.engine.lock();
-        engine.ctx.wants_comparison(&engine.session)
+        engine.comparisons().wants_one(engine.session())
     }
 
-    #[napi(catch_unwind, ts_args_type = "difference: import('./extension/ctx-wire.ts').Difference | null")]
+    #[napi(catch_unwind, ts_args_type = "difference: wire.Difference | null")]
     pub fn note_comparison(&self, env: &Env, difference: Unknown) -> Result<()> {
-        let engine = &mut *self.engine.lock();
-        engine.ctx.note_comparison(&engine.session, env.from_js_value(difference)?);
+        self.engine.lock().note_comparison(env.from_js_value(difference)?);
         Ok(())
     }
 }

@@ -4,26 +4,30 @@ use napi::{Env, Result, Unknown};
 use napi_derive::napi;
 
 use super::ContextEngine;
-use crate::{commands::context_map, dashboard, map};
+use crate::app::{commands::context_map, dashboard};
 
 #[napi]
 impl ContextEngine {
     /// Records what is new and updates open tabs. Returns whether this session is being served.
     #[napi(catch_unwind)]
     pub fn observe(&self, interactive: bool, now: f64) -> bool {
-        dashboard::observe(&self.engine, interactive, now)
+        self.engine.lock().record(now, false);
+        self.publisher.publish(&self.engine, interactive)
     }
 
     /// Lets the map name the instruction files.
     #[napi(catch_unwind)]
     pub fn note_system_prompt(&self, system_prompt: String) {
-        self.engine.lock().observer.instructions = map::instruction_files(&system_prompt);
+        self.engine.lock().note_system_prompt(&system_prompt);
     }
 
     /// Writes the last rows of a session that is ending, and gives the last notices.
     #[napi(catch_unwind)]
     pub fn leave(&self, now: f64) -> Vec<String> {
-        dashboard::leave(&mut self.engine.lock(), now)
+        let mut engine = self.engine.lock();
+        dashboard::leave(&engine);
+        engine.record(now, true);
+        engine.pruner_mut().notices().take()
     }
 
     #[napi(catch_unwind, ts_return_type = "wire.Reply")]

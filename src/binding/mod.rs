@@ -1,28 +1,49 @@
 //! The `ContextEngine` class: the only code that knows napi. It converts and delegates.
 //!
-//! Values cross as plain objects, typed in `extension/wire.ts`. Every export catches panics, because an
-//! uncaught one would end Pi.
+//! Values cross as plain objects, whose types `wire.rs` writes to `extension/wire.d.ts`. Every export catches
+//! panics, because an uncaught one would end Pi.
 
 pub mod commands;
 mod compaction;
 pub mod ctx;
-pub mod curator;
-pub mod dashboard;
-pub mod removed;
+mod curator;
+mod dashboard;
+mod js;
+mod removed;
+#[cfg(test)]
+mod wire;
 
 use std::sync::{Arc, Once};
 
-use napi::{Env, Result, Unknown, bindgen_prelude::Function};
+use js::Js;
+use napi::{
+    Env, Result, Unknown,
+    bindgen_prelude::{FnArgs, Function},
+};
 use napi_derive::napi;
 use parking_lot::Mutex;
+use pcn_core::{
+    model::{
+        entry::Entry,
+        route::{Model, ModelName},
+    },
+    policy::{
+        Host,
+        pi_version::{self, Support},
+        recall,
+    },
+};
 
-use crate::{engine::Engine, recall, transcript::Entry};
+use crate::app::{
+    dashboard::{Publisher, Shared},
+    engine::Engine,
+};
 
-/// Gets a compacted entry from Pi's session.
+/// Gets an entry from Pi's session by its id.
 type FetchEntry<'a> = Function<'a, String, Unknown<'a>>;
 
-fn fetching<'a>(env: &'a Env, fetch: &'a FetchEntry) -> impl Fn(&str) -> Option<Entry> {
-    |id| env.from_js_value(fetch.call(id.to_owned()).ok()?).ok()?
+fn fetching<'a>(fetch: &'a FetchEntry) -> impl Fn(&str) -> Option<Entry> {
+    |id| Some(Entry::read(&Js(fetch.call(id.to_owned()).ok()?).present()?))
 }
 
 /// The version that this binary was built from.
@@ -31,10 +52,17 @@ pub fn version() -> &'static str {
     env!("CARGO_PKG_VERSION")
 }
 
+/// Why the package must stand aside in this version of Pi, if it must.
+#[napi(catch_unwind)]
+pub fn refuses_pi(version: String) -> Option<String> {
+    if let Support::TooOld(why) = pi_version::support(&version) { Some(why) } else { None }
+}
+
 /// All state and logic of one Pi session.
 #[napi]
 pub struct ContextEngine {
-    engine: Arc<Mutex<Engine>>,
+    engine: Shared,
+    publisher: Publisher,
 }
 
 #[napi]
@@ -44,7 +72,10 @@ impl ContextEngine {
         // The default hook would print into Pi's screen. The message still reaches JavaScript as an error.
         static QUIET: Once = Once::new();
         QUIET.call_once(|| std::panic::set_hook(Box::new(|_| {})));
-        Ok(Self { engine: Arc::new(Mutex::new(Engine::new(env.from_js_value(place)?))) })
+        Ok(Self {
+            engine: Arc::new(Mutex::new(Engine::new(env.from_js_value(place)?))),
+            publisher: Publisher::default(),
+        })
     }
 
     /// Forgets the branch and frees its memory.
@@ -53,17 +84,27 @@ impl ContextEngine {
         self.engine.lock().reset();
     }
 
-    /// Takes the entries that were added to the branch.
-    #[napi(catch_unwind, ts_args_type = "entries: wire.Entry[]")]
-    pub fn ingest(&self, env: &Env, entries: Unknown) -> Result<()> {
-        let entries = env.from_js_value(entries)?;
-        self.engine.lock().ingest(entries);
-        Ok(())
+    /// Takes the entries that were added to the branch, as Pi stores them. `findModel` asks Pi's catalogue.
+    #[napi(
+        catch_unwind,
+        ts_args_type = "entries: pi.SessionEntry[], findModel: (provider: string, id: string) => unknown"
+    )]
+    pub fn ingest(&self, entries: Unknown, find_model: Function<FnArgs<(String, String)>, Unknown>) {
+        let mut engine = self.engine.lock();
+        let long_retention = engine.place().long_cache_retention;
+        let catalogue = |name: &ModelName| {
+            let found = find_model.call((name.provider.clone(), name.id.clone()).into()).ok()?;
+            Some(Model::read(&Js(found).present()?, long_retention))
+        };
+        engine.pruner_mut().ingest(Js(entries).entries(), &catalogue);
     }
 
-    #[napi(catch_unwind, ts_args_type = "host: wire.Host")]
-    pub fn set_host(&self, env: &Env, host: Unknown) -> Result<()> {
-        self.engine.lock().set_host(env.from_js_value(host)?);
+    /// Takes the selected model, and Pi's settings for compaction.
+    #[napi(catch_unwind, ts_args_type = "model: unknown, compaction: wire.PiCompaction")]
+    pub fn set_host(&self, env: &Env, model: Unknown, compaction: Unknown) -> Result<()> {
+        let mut engine = self.engine.lock();
+        let model = Model::read(&Js(model), engine.place().long_cache_retention);
+        engine.pruner_mut().set_host(Host { model, compaction: env.from_js_value(compaction)? });
         Ok(())
     }
 
@@ -71,25 +112,30 @@ impl ContextEngine {
     #[napi(catch_unwind)]
     pub fn start_prompt(&self, tools: Vec<String>) -> Option<String> {
         let mut engine = self.engine.lock();
-        engine.reload_settings();
-        engine.hint(&tools).map(str::to_owned)
+        engine.reload_config();
+        engine.pruner().hint(&tools).map(str::to_owned)
     }
 
-    /// The next record to store before a request.
-    #[napi(catch_unwind, ts_return_type = "wire.DecisionRecord | null")]
-    pub fn plan<'e>(&self, env: &'e Env, now: f64, altered: Vec<String>) -> Result<Unknown<'e>> {
-        env.to_js_value(&self.engine.lock().plan(now, &altered))
+    /// Makes the decisions for the next request. `altered` are the entries that another extension changed or dropped
+    /// in it. `store` appends a record to Pi's session and returns the new entries; it must not call the engine.
+    #[napi(
+        catch_unwind,
+        ts_args_type = "now: number, altered: string[], store: (record: wire.DecisionRecord) => pi.SessionEntry[]"
+    )]
+    pub fn prepare(&self, env: &Env, now: f64, altered: Vec<String>, store: Function<Unknown, Unknown>) -> Result<()> {
+        let store = |record| Ok(Js(store.call(env.to_js_value(&record)?)?).entries());
+        self.engine.lock().pruner_mut().prepare(now, &altered, store)
     }
 
     /// The record that withholds those of `altered` that are not withheld yet.
     #[napi(catch_unwind, ts_return_type = "wire.DecisionRecord | null")]
     pub fn withhold<'e>(&self, env: &'e Env, altered: Vec<String>) -> Result<Unknown<'e>> {
-        env.to_js_value(&self.engine.lock().withhold(&altered))
+        env.to_js_value(&self.engine.lock().pruner().withhold(&altered))
     }
 
     #[napi(catch_unwind, ts_return_type = "wire.Frame")]
     pub fn render<'e>(&self, env: &'e Env) -> Result<Unknown<'e>> {
-        env.to_js_value(&self.engine.lock().render())
+        env.to_js_value(&self.engine.lock().pruner_mut().render())
     }
 
     #[napi(catch_unwind)]
@@ -97,14 +143,14 @@ impl ContextEngine {
         self.engine.lock().footer()
     }
 
-    #[napi(catch_unwind, ts_args_type = "query: wire.Query, fetch: wire.Fetch", ts_return_type = "wire.Recalled")]
+    #[napi(catch_unwind, ts_args_type = "query: wire.Query, fetch: Fetch", ts_return_type = "wire.Recalled")]
     pub fn recall<'e>(&self, env: &'e Env, query: Unknown, fetch: FetchEntry) -> Result<Unknown<'e>> {
-        env.to_js_value(&self.engine.lock().recall(&fetching(env, &fetch)).answer(&env.from_js_value(query)?))
+        env.to_js_value(&self.engine.lock().recall(&fetching(&fetch)).answer(&env.from_js_value(query)?))
     }
 
     /// Why a tool call must be blocked, if it must.
     #[napi(catch_unwind, ts_args_type = "tool: string, input: unknown")]
     pub fn guard(&self, env: &Env, tool: String, input: Unknown) -> Result<Option<String>> {
-        Ok(recall::copied_marker(&self.engine.lock().session, &tool, &env.from_js_value(input)?))
+        Ok(recall::copied_marker(self.engine.lock().session(), &tool, &env.from_js_value(input)?))
     }
 }

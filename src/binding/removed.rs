@@ -2,36 +2,26 @@
 
 use napi::{Env, Error, Result, Unknown};
 use napi_derive::napi;
+use pcn_core::report::{Reply, removed};
 
 use super::{ContextEngine, FetchEntry, fetching};
-use crate::{
-    commands::{self, Reply},
-    removed,
-};
+use crate::app::commands;
 
 #[napi]
 impl ContextEngine {
-    #[napi(catch_unwind, ts_args_type = "args: string, fetch: wire.Fetch, now: number", ts_return_type = "wire.Reply")]
+    #[napi(catch_unwind, ts_args_type = "args: string, fetch: Fetch, now: number", ts_return_type = "wire.Reply")]
     pub fn removed<'e>(&self, env: &'e Env, args: String, fetch: FetchEntry, now: f64) -> Result<Unknown<'e>> {
-        env.to_js_value(&Reply::from(commands::removed::run(&self.engine.lock(), &args, &fetching(env, &fetch), now)))
+        env.to_js_value(&Reply::from(commands::removed::run(&self.engine.lock(), &args, &fetching(&fetch), now)))
     }
 
-    #[napi(
-        catch_unwind,
-        ts_args_type = "selection: import('./extension/removed-wire.ts').Selection, now: number",
-        ts_return_type = "import('./extension/removed-wire.ts').Listing"
-    )]
+    #[napi(catch_unwind, ts_args_type = "selection: wire.Selection, now: number", ts_return_type = "wire.Listing")]
     pub fn removed_listing<'e>(&self, env: &'e Env, selection: Unknown, now: f64) -> Result<Unknown<'e>> {
-        env.to_js_value(&removed::listing(&self.engine.lock().session, &env.from_js_value(selection)?, now))
+        env.to_js_value(&removed::listing(self.engine.lock().session(), &env.from_js_value(selection)?, now))
     }
 
-    #[napi(
-        catch_unwind,
-        ts_args_type = "ref: string, fetch: wire.Fetch",
-        ts_return_type = "import('./extension/removed-wire.ts').Contents"
-    )]
+    #[napi(catch_unwind, ts_args_type = "ref: string, fetch: Fetch", ts_return_type = "wire.Contents")]
     pub fn removed_contents<'e>(&self, env: &'e Env, reference: String, fetch: FetchEntry) -> Result<Unknown<'e>> {
-        let contents = removed::contents(&self.engine.lock().recall(&fetching(env, &fetch)), &reference);
+        let contents = removed::contents(&self.engine.lock().recall(&fetching(&fetch)), &reference);
         env.to_js_value(&contents.map_err(|error| Error::from_reason(error.to_string()))?)
     }
 }

@@ -1,0 +1,8 @@
+//! What follows from the entries of one branch of a Pi session. Nothing here decides anything.
+
+pub mod entry;
+pub mod json;
+pub mod route;
+pub mod session;
+pub mod transcript;
+pub mod view;

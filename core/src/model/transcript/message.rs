@@ -1,0 +1,119 @@
+//! One message of the branch, and what is known about its later use.
+
+use std::{cell::OnceCell, ops::RangeInclusive};
+
+use super::{Ref, call::step_text};
+use crate::{
+    model::entry::{Entry, Kind},
+    text::{failures, names, rows, tokens},
+};
+
+/// A message with more text than this is not looked into, and is sent as it is.
+pub const LARGEST_TEXT: usize = 32 * 1024 * 1024;
+
+#[derive(Debug)]
+pub struct Message {
+    /// The id of Pi's session entry.
+    pub id: String,
+    pub kind: Kind,
+    pub at: f64,
+    /// None for what the model is never sent as a message: the system prompt, failed replies.
+    pub reference: Option<Ref>,
+    /// For a step, its narration and calls. Empty once `released`.
+    pub text: String,
+    pub thinking: Option<String>,
+    /// Pi alone holds its text: a compaction took it out of the view, or it is an oversize result.
+    pub released: bool,
+    /// Its text is past `LARGEST_TEXT`.
+    pub oversize: bool,
+    pub label: String,
+    pub failed: bool,
+    pub images: u32,
+    pub lines: usize,
+    /// Without thinking.
+    pub tokens: u32,
+    pub thinking_tokens: u32,
+    /// The step that it is, answers, or comes before.
+    pub step: usize,
+    /// For a result, which call of that step it answers.
+    pub call: Option<usize>,
+    /// Equal for equal calls with equal results.
+    pub fingerprint: u64,
+    /// For a read, the lines of the file that it shows.
+    pub file_lines: Option<RangeInclusive<usize>>,
+    /// The steps in which the same result came again, oldest first.
+    pub copied_at: Vec<usize>,
+    /// The step of the first later read or write that covers this read.
+    pub covered_at: Option<usize>,
+    /// How many steps had passed since this content was last fetched, if it was.
+    pub refetched_after: Option<usize>,
+    /// How often the same call gave this result before.
+    pub earlier_copies: usize,
+    /// It shows a document that the user named in the prompt.
+    pub is_brief: bool,
+    names: OnceCell<Vec<names::Name>>,
+    success_noise: OnceCell<bool>,
+}
+
+/// The text that a ref to this entry stands for.
+pub fn text_of(entry: &mut Entry) -> String {
+    let text = std::mem::take(&mut entry.text);
+    if entry.calls.is_empty() { text } else { step_text(&text, &entry.calls) }
+}
+
+impl Message {
+    pub fn new(mut entry: Entry, step: usize) -> Self {
+        let oversize = entry.text.len() > LARGEST_TEXT;
+        let text_tokens = if oversize { (entry.text.len() / 4) as u32 } else { tokens::estimate(&entry.text) };
+        let tokens = text_tokens + tokens::FRAME + entry.images * tokens::IMAGE;
+        let text = text_of(&mut entry);
+        let released = oversize && entry.kind == Kind::Result;
+        Self {
+            id: entry.id,
+            kind: entry.kind,
+            at: entry.at,
+            reference: None,
+            lines: rows(&text).count(),
+            text: if released { String::new() } else { text },
+            thinking_tokens: entry.thinking.as_deref().map_or(0, |text| tokens::estimate(text) + tokens::FRAME),
+            thinking: entry.thinking,
+            released,
+            oversize,
+            label: entry.label,
+            failed: entry.failed,
+            images: entry.images,
+            tokens,
+            step,
+            call: None,
+            fingerprint: 0,
+            file_lines: None,
+            copied_at: Vec::new(),
+            covered_at: None,
+            refetched_after: None,
+            earlier_copies: 0,
+            is_brief: false,
+            names: OnceCell::new(),
+            success_noise: OnceCell::new(),
+        }
+    }
+
+    pub fn names(&self) -> &[names::Name] {
+        self.names.get_or_init(|| if self.oversize { Vec::new() } else { names::scan(&self.text) })
+    }
+
+    pub fn is_success_noise(&self) -> bool {
+        *self.success_noise.get_or_init(|| !self.failed && failures::is_success_noise(&self.text))
+    }
+
+    /// The number of its first row: a read keeps the file's own line numbers.
+    pub fn first_line(&self) -> usize {
+        self.file_lines.as_ref().map_or(1, |lines| *lines.start())
+    }
+
+    pub(super) fn release(&mut self) {
+        self.text = String::new();
+        self.thinking = None;
+        self.names.take();
+        self.released = true;
+    }
+}

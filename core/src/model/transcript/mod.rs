@@ -1,0 +1,266 @@
+//! The transcript: every message of the current branch, as it was. It only grows.
+
+mod call;
+mod files;
+mod message;
+mod refs;
+mod reuse;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use ahash::AHashMap;
+pub use call::{Action, Call, RECALL_TOOL};
+pub use files::{File, FileId, Files, Operation};
+pub use message::{LARGEST_TEXT, Message, text_of};
+pub use refs::Ref;
+pub use reuse::MOST_COPIES;
+
+use crate::{
+    model::{
+        entry::{Entry, Kind, SystemPart},
+        route::Route,
+    },
+    text::tokens,
+};
+
+/// A brief is looked for in this many of the latest prompts.
+const MOST_PROMPTS: usize = 8;
+
+/// One model call: an assistant message with its tool results.
+#[derive(Debug)]
+pub struct Step {
+    pub message: usize,
+    pub calls: Vec<Call>,
+    /// The model that wrote it.
+    pub route: Arc<Route>,
+}
+
+impl Step {
+    pub fn results(&self) -> impl Iterator<Item = usize> {
+        self.calls.iter().filter_map(|call| call.result)
+    }
+
+    pub fn messages(&self) -> impl Iterator<Item = usize> {
+        std::iter::once(self.message).chain(self.results())
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Transcript {
+    pub messages: Vec<Message>,
+    pub steps: Vec<Step>,
+    pub files: Files,
+    /// Tokens of the system prompt's sections and of the tools in force, by whether it is a tool, and name.
+    pub system: BTreeMap<(bool, String), u32>,
+    /// Messages before this one are out of the view since the last compaction.
+    pub live_from: usize,
+    /// The summary that stands for them.
+    pub compaction: Option<usize>,
+    /// The steps before this one are finished work: the model answered, and the user went on.
+    pub finished: usize,
+    /// The prompts since then.
+    open_prompts: Vec<usize>,
+    results: Vec<usize>,
+    others: Vec<usize>,
+    by_id: AHashMap<String, usize>,
+    /// For every entry of the branch, how many messages came before it.
+    positions: AHashMap<String, usize>,
+    /// The latest results with each fingerprint.
+    copies: AHashMap<u64, Vec<usize>>,
+}
+
+impl Transcript {
+    pub fn new(cwd: &str, home: &str) -> Self {
+        Self { files: Files::new(cwd, home), ..Self::default() }
+    }
+
+    /// Notes where an entry stands, of whatever kind. Pi may name any entry as the first that a compaction keeps.
+    pub(super) fn place(&mut self, entry: &Entry) {
+        self.positions.insert(entry.id.clone(), self.messages.len());
+    }
+
+    /// The first message at or after this entry.
+    pub fn message_from(&self, entry_id: &str) -> Option<usize> {
+        self.positions.get(entry_id).copied().filter(|&index| index < self.messages.len())
+    }
+
+    /// Adds a message. `author` is the model that wrote it, if it is a reply.
+    pub fn push(&mut self, mut entry: Entry, author: &Arc<Route>) {
+        let (index, step) = (self.messages.len(), self.steps.len());
+        let sent = !(entry.kind == Kind::Assistant && entry.failed);
+        let calls = entry.calls.iter().filter(|_| sent).map(|call| Call::new(call, &mut self.files, step));
+        let calls: Vec<Call> = calls.collect();
+        let (target, parts) = (std::mem::take(&mut entry.target), std::mem::take(&mut entry.parts));
+        let mut message = Message::new(entry, step);
+        message.tokens += calls.iter().map(|call| call.tokens).sum::<u32>();
+        message.reference = match message.kind {
+            Kind::System => {
+                message.tokens = 0;
+                self.update_system(parts);
+                None
+            }
+            Kind::Assistant if !sent => {
+                (message.tokens, message.thinking_tokens) = (0, 0);
+                None
+            }
+            Kind::Assistant => {
+                self.steps.push(Step { message: index, calls, route: Arc::clone(author) });
+                Some(Ref::Step(step))
+            }
+            Kind::Result => {
+                self.results.push(index);
+                Some(Ref::Result(self.results.len() - 1))
+            }
+            _ => {
+                self.others.push(index);
+                Some(Ref::Other(self.others.len() - 1))
+            }
+        };
+        self.by_id.insert(message.id.clone(), index);
+        let kind = message.kind;
+        self.messages.push(message);
+        match kind {
+            Kind::User => self.note_prompt(index),
+            Kind::Result => self.answer(index, &target),
+            Kind::Compaction => self.compact(index, &target),
+            _ => {}
+        }
+    }
+
+    fn note_prompt(&mut self, index: usize) {
+        if self.steps.last().is_some_and(|last| last.calls.is_empty()) && self.finished < self.steps.len() {
+            self.finished = self.steps.len();
+            self.open_prompts.clear();
+        }
+        self.open_prompts.push(index);
+    }
+
+    /// Whether a call shows a document that the user named for the work in hand, such as a plan or a spec.
+    fn shows_brief(&self, call: &Call) -> bool {
+        let prompts = self.open_prompts.iter().rev().take(MOST_PROMPTS).map(|&index| &self.messages[index]);
+        let names = call.files.iter().filter_map(|&file| self.files.all[file].path.rsplit('/').next());
+        let mut documents = names.filter(|name| [".md", ".mdx", ".rst"].iter().any(|ending| name.ends_with(ending)));
+        call.shows_files() && documents.any(|name| prompts.clone().any(|prompt| prompt.text.contains(name)))
+    }
+
+    fn update_system(&mut self, parts: Vec<SystemPart>) {
+        for SystemPart { name, is_tool, text } in parts {
+            match tokens::estimate(&text) {
+                0 => self.system.remove(&(is_tool, name)),
+                tokens => self.system.insert((is_tool, name), tokens),
+            };
+        }
+    }
+
+    /// Pairs a result with the first open call of that id in the last step: ids get reused.
+    fn answer(&mut self, index: usize, call_id: &str) {
+        let Some(step) = self.steps.last_mut() else { return };
+        let Some(call) = step.calls.iter().position(|call| call.id == call_id && call.result.is_none()) else { return };
+        step.calls[call].result = Some(index);
+        let message = &mut self.messages[index];
+        message.step = self.steps.len() - 1;
+        message.call = Some(call);
+        self.messages[index].is_brief = self.call_of(&self.messages[index]).is_some_and(|call| self.shows_brief(call));
+        self.note_reuse(index);
+    }
+
+    fn compact(&mut self, index: usize, first_kept: &str) {
+        let live_from = self.message_from(first_kept).unwrap_or(index);
+        for message in self.messages.iter_mut().take(live_from).skip(self.live_from) {
+            // A summary of our own quotes prompts and answers, which are small.
+            let works = |step: &Step| !step.calls.is_empty();
+            if message.kind == Kind::Result
+                || (message.kind == Kind::Assistant && self.steps.get(message.step).is_some_and(works))
+            {
+                message.release();
+            }
+        }
+        self.live_from = live_from;
+        self.compaction = Some(index);
+    }
+
+    pub fn index_of(&self, id: &str) -> Option<usize> {
+        self.by_id.get(id).copied()
+    }
+
+    /// The message that holds what `reference` names.
+    pub fn resolve(&self, reference: Ref) -> Option<usize> {
+        match reference {
+            Ref::Result(index) => self.results.get(index).copied(),
+            Ref::Other(index) => self.others.get(index).copied(),
+            Ref::Step(index) | Ref::Thinking(index) => self.steps.get(index).map(|step| step.message),
+        }
+    }
+
+    /// A ref as somebody typed it, with its message.
+    pub fn look_up(&self, typed: &str) -> Option<(Ref, usize)> {
+        let reference = typed.parse().ok()?;
+        Some((reference, self.resolve(reference)?))
+    }
+
+    pub fn result_count(&self) -> usize {
+        self.results.len()
+    }
+
+    /// The call that a result answers. An oversize result has none to show, so every rule passes it by.
+    pub fn call_of(&self, message: &Message) -> Option<&Call> {
+        message.call.filter(|_| !message.oversize).map(|call| &self.steps[message.step].calls[call])
+    }
+
+    /// Equal for steps with the same calls, arguments and results, in any process. The curator's verdicts are stored by it.
+    pub fn fingerprint(&self, step: &Step) -> u64 {
+        step.calls.iter().fold(0, |seed, call| {
+            let part = call.result.map_or(call.fingerprint, |index| self.messages[index].fingerprint);
+            xxhash_rust::xxh3::xxh3_64_with_seed(&part.to_le_bytes(), seed)
+        })
+    }
+
+    /// The step that an assistant message opens.
+    pub fn step_of(&self, message: &Message) -> Option<&Step> {
+        matches!(message.reference, Some(Ref::Step(_))).then(|| &self.steps[message.step])
+    }
+
+    /// What a message is, on one line: `read src/a.ts`, `prompt`.
+    pub fn describe(&self, message: &Message) -> String {
+        match (self.call_of(message), self.step_of(message), message.kind) {
+            (Some(call), ..) => call.label(),
+            (_, Some(step), _) if step.calls.is_empty() => "answer".into(),
+            (_, Some(step), _) => step.calls.iter().map(Call::label).collect::<Vec<_>>().join("; "),
+            (.., Kind::User) => "prompt".into(),
+            (.., Kind::Compaction | Kind::BranchSummary) => "summary".into(),
+            _ => crate::text::one_line(&message.label, 64),
+        }
+    }
+
+    /// Whether Pi still puts this message into requests.
+    pub fn is_live(&self, index: usize) -> bool {
+        index >= self.live_from && (self.messages[index].kind != Kind::Compaction || self.compaction == Some(index))
+    }
+
+    /// The steps that Pi still puts into requests.
+    pub fn live_steps(&self) -> std::ops::Range<usize> {
+        self.steps.partition_point(|step| step.message < self.live_from)..self.steps.len()
+    }
+
+    /// Messages before this one have been in a request.
+    pub fn sent(&self) -> usize {
+        self.steps.last().map_or(0, |step| step.message)
+    }
+
+    /// Whether any request has held this message. One whose reply failed is in the cache all the same.
+    pub fn was_sent(&self, index: usize) -> bool {
+        self.messages[index..].iter().any(|later| later.kind == Kind::Assistant)
+    }
+
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.system.keys().any(|(is_tool, known)| *is_tool && known == name)
+    }
+
+    pub fn has_section(&self, name: &str) -> bool {
+        self.system.keys().any(|(is_tool, known)| !is_tool && known == name)
+    }
+
+    pub fn system_tokens(&self) -> u32 {
+        self.system.values().sum()
+    }
+}

@@ -1,0 +1,151 @@
+//! Decisions, and the session entry that stores them. This is a stored format: see `docs/architecture.md`.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub const FORMAT: u32 = 1;
+
+/// The data of one of our session entries: decisions that were committed together.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "DecisionRecord", type = "{ v: number }")]
+pub struct Record {
+    pub v: u32,
+    pub cause: Cause,
+    pub decisions: Vec<Decision>,
+}
+
+/// Why decisions were committed when they were.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Cause {
+    /// About messages that had not been sent yet.
+    Arrival,
+    /// A sweep: the rent had neared the price.
+    Rent,
+    /// A sweep: the cache was cold anyway.
+    ColdCache,
+    /// A sweep: the limit or the window was near.
+    Limit,
+    /// The user asked for it.
+    Command,
+    /// Another extension changed a message.
+    Neighbour,
+    /// The curator's judge answered. That alone changes no request.
+    Curator,
+}
+
+/// A change to the view. Targets are the ids of Pi's session entries.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Decision {
+    Remove(Removal),
+    OmitThinking {
+        targets: Vec<String>,
+        reason: String,
+    },
+    /// Adds text to a compaction's summary.
+    Append {
+        target: String,
+        text: String,
+    },
+    /// Brings a message back for good.
+    Restore {
+        target: String,
+    },
+    /// Brings back, for good, thinking that is not bound to its history.
+    RestoreThinking {
+        target: String,
+    },
+    /// The requests from here on are made without this many records, which could not be read.
+    Acknowledge {
+        unreadable: usize,
+    },
+    /// Undoes every removal so far.
+    RestoreAll,
+    /// Another extension changed or dropped this message, so we neither shape nor reveal it.
+    Withhold {
+        target: String,
+    },
+    /// Brings back what the pin covers, and keeps every rule off it.
+    Pin {
+        pin: Pin,
+    },
+    Unpin {
+        pin: Pin,
+    },
+    /// The judge's answers to one batch.
+    Judge {
+        verdicts: Vec<Verdict>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Pin {
+    /// A result, or a step with its results.
+    Message(String),
+    /// Every call on a file that matches this path or glob, later ones too.
+    Files(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    /// The unit's fingerprint in hexadecimal, because JavaScript's numbers are too small for it.
+    pub unit: String,
+    pub keep: bool,
+    /// How likely the judge found it that the unit is still needed.
+    pub probability: f64,
+    /// The judge's best reason for keeping it or for removing it, whichever was decided.
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Removal {
+    pub target: String,
+    pub form: Form,
+    pub rule: Rule,
+    /// In plain words, for the user.
+    pub reason: String,
+    /// What the model is sent instead.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Form {
+    /// A result with parts taken out. It keeps its images, and may become a stub later.
+    Cut,
+    Stub,
+    /// A whole step as one line of a note.
+    Fold,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Rule {
+    Escapes,
+    ShortCircuit,
+    CodeFilter,
+    Truncation,
+    Deduplication,
+    ErrorPurge,
+    RangePruning,
+    Limit,
+    Curator,
+}
+
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Escapes => "terminal escapes",
+            Self::ShortCircuit => "short circuit",
+            Self::CodeFilter => "code filter",
+            Self::Truncation => "truncation",
+            Self::Deduplication => "deduplication",
+            Self::ErrorPurge => "error purge",
+            Self::RangePruning => "range pruning",
+            Self::Limit => "limit",
+            Self::Curator => "curator",
+        }
+    }
+}

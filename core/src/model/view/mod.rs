@@ -1,0 +1,226 @@
+//! The view: what the model is sent. It is the transcript with the decisions applied, and nothing else goes into it.
+
+mod decision;
+mod pins;
+mod render;
+mod size;
+mod thinking;
+mod verdicts;
+
+use std::cell::OnceCell;
+
+pub use decision::{Cause, Decision, FORMAT, Form, Pin, Record, Removal, Rule, Verdict};
+pub use pins::{Pinned, Pins};
+pub use render::{Change, NOTE_HEAD, Shown};
+pub use size::Size;
+pub use thinking::omit_bound;
+pub use verdicts::{Judged, TO_REMOVE, UNCLEAR, Verdicts};
+
+use crate::{
+    model::{entry::Kind, transcript::Transcript},
+    text::{names, tokens},
+};
+
+/// A removal in force.
+#[derive(Debug)]
+pub struct Applied {
+    pub removal: Removal,
+    pub tokens: u32,
+    /// When it was decided, in milliseconds since the epoch.
+    pub at: f64,
+    names: OnceCell<Vec<names::Name>>,
+}
+
+impl Applied {
+    pub fn names(&self) -> &[names::Name] {
+        self.names.get_or_init(|| names::scan(&self.removal.text))
+    }
+}
+
+#[derive(Debug)]
+pub struct Omission {
+    pub reason: String,
+    pub at: f64,
+}
+
+/// Who keeps a message from the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Withheld {
+    /// Pi applies a `context_edit` everywhere, its summariser included.
+    ByEdit,
+    ByExtension,
+}
+
+/// What has been decided about one message.
+#[derive(Debug, Default)]
+pub struct Shape {
+    pub applied: Option<Box<Applied>>,
+    pub thinking_omitted: Option<Box<Omission>>,
+    pub appended: Option<String>,
+    pub restored: bool,
+    /// The user brought its thinking back, so `/ctx think` must leave it.
+    pub thinking_restored: bool,
+    pub withheld: Option<Withheld>,
+}
+
+impl Shape {
+    pub fn is_stub(&self) -> bool {
+        self.applied.as_ref().is_some_and(|applied| applied.removal.form == Form::Stub)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct View {
+    /// One for each message of the transcript.
+    pub shapes: Vec<Shape>,
+    /// The first message that was changed after it had been sent, since the last reply.
+    pub changed_from: Option<usize>,
+    /// Whether another extension has been seen to change messages on this branch.
+    pub has_redactor: bool,
+    pub pins: Pins,
+    pub verdicts: Verdicts,
+    /// When the history last changed, if no reply has come since.
+    changed_at: Option<f64>,
+    /// Running totals, valid as far as they go: `sums[i]` covers the messages up to and including `i`.
+    sums: Vec<Size>,
+    /// Hashes of the changes that the extension holds, of which the first `rendered_to` are current.
+    rendered: Vec<u64>,
+    rendered_to: usize,
+}
+
+impl View {
+    pub fn grow(&mut self, transcript: &Transcript) {
+        self.shapes.resize_with(transcript.messages.len(), Shape::default);
+        let reply = transcript.messages.last().and_then(|message| Some((message, transcript.step_of(message)?)));
+        let Some((message, step)) = reply else { return };
+        // A reply that was already on its way is signed over the history as it was before.
+        let overtaken = self.changed_at.take().filter(|&at| at > message.at);
+        if let Some(at) = overtaken.filter(|_| step.route.binds_thinking && message.thinking.is_some()) {
+            let reason = "the model binds thinking to the history before it, which changed meanwhile".to_owned();
+            self.shapes[step.message].thinking_omitted = Some(Box::new(Omission { reason, at }));
+        }
+    }
+
+    /// Forgets what was worked out for the messages from `index` on.
+    pub fn invalidate(&mut self, index: usize) {
+        self.sums.truncate(index);
+        self.rendered_to = self.rendered_to.min(index);
+    }
+
+    pub fn apply(&mut self, transcript: &Transcript, decision: Decision, at: f64) {
+        if let Some(first) = self.first_changed(transcript, &decision) {
+            self.note_change(transcript, first);
+            if !matches!(decision, Decision::OmitThinking { .. }) {
+                self.changed_at = Some(at);
+            }
+        }
+        let find = |id: &str| transcript.index_of(id);
+        match decision {
+            Decision::Remove(removal) => {
+                let Some(index) = find(&removal.target).filter(|&index| fits(transcript, index, removal.form)) else {
+                    return;
+                };
+                let tokens = tokens::estimate(&removal.text);
+                self.shapes[index].applied = Some(Box::new(Applied { removal, tokens, at, names: OnceCell::new() }));
+            }
+            Decision::OmitThinking { targets, reason } => {
+                for index in targets.iter().filter_map(|id| find(id)) {
+                    self.shapes[index].thinking_omitted = Some(Box::new(Omission { reason: reason.clone(), at }));
+                }
+            }
+            Decision::Append { target, text } => {
+                if let Some(index) = find(&target) {
+                    self.shapes[index].appended = Some(text);
+                }
+            }
+            Decision::Restore { target } => {
+                if let Some(index) = find(&target) {
+                    self.clear(transcript, index).restored = true;
+                }
+            }
+            Decision::RestoreThinking { target } => {
+                if let Some(index) = find(&target) {
+                    let shape = &mut self.shapes[index];
+                    (shape.thinking_omitted, shape.thinking_restored) = (None, true);
+                }
+            }
+            Decision::Pin { pin } => {
+                let pinned = Pinned::new(pin);
+                for index in pinned.messages(transcript) {
+                    self.clear(transcript, index);
+                }
+                self.pins.add(pinned);
+            }
+            Decision::Acknowledge { .. } => {}
+            Decision::Unpin { pin } => self.pins.remove(&pin),
+            Decision::Judge { verdicts } => self.verdicts.add(verdicts, transcript.steps.len()),
+            Decision::RestoreAll => self.shapes.iter_mut().for_each(|shape| shape.applied = None),
+            Decision::Withhold { target } => {
+                if let Some(index) = find(&target) {
+                    self.has_redactor = true;
+                    self.clear(transcript, index).withheld = Some(Withheld::ByExtension);
+                }
+            }
+        }
+    }
+
+    /// Pi's `context_edit` has replaced or dropped the message.
+    pub fn note_edit(&mut self, transcript: &Transcript, index: usize) {
+        self.note_change(transcript, self.change_starts_at(transcript, index));
+        self.clear(transcript, index).withheld = Some(Withheld::ByEdit);
+    }
+
+    fn note_change(&mut self, transcript: &Transcript, index: usize) {
+        self.invalidate(index);
+        if index < transcript.sent() {
+            self.changed_from = Some(self.changed_from.map_or(index, |earlier| earlier.min(index)));
+        }
+    }
+
+    /// Shows a message whole again. A result needs its call, so its step is unfolded.
+    fn clear(&mut self, transcript: &Transcript, index: usize) -> &mut Shape {
+        let message = &transcript.messages[index];
+        if message.call.is_some() {
+            self.shapes[transcript.steps[message.step].message].applied = None;
+        }
+        self.shapes[index].applied = None;
+        &mut self.shapes[index]
+    }
+
+    /// The first message of the request that `decision` would change.
+    pub fn first_changed(&self, transcript: &Transcript, decision: &Decision) -> Option<usize> {
+        let live = |id: &str| transcript.index_of(id).filter(|&index| transcript.is_live(index));
+        let index = match decision {
+            Decision::Remove(Removal { target, .. }) | Decision::Withhold { target } => live(target)?,
+            Decision::OmitThinking { targets, .. } => return targets.iter().filter_map(|id| live(id)).min(),
+            // A summary stands at the start of the request.
+            Decision::Append { target, .. } => return live(target).map(|_| transcript.live_from),
+            Decision::Restore { target } => live(target).filter(|&index| self.is_removed(transcript, index))?,
+            Decision::RestoreThinking { target } => live(target)?,
+            Decision::Pin { pin } => {
+                let pinned = Pinned::new(pin.clone());
+                let removed = pinned.messages(transcript).filter(|&index| self.is_removed(transcript, index));
+                removed.min()?
+            }
+            Decision::Unpin { .. } | Decision::Judge { .. } | Decision::Acknowledge { .. } => return None,
+            Decision::RestoreAll => {
+                (transcript.live_from..self.shapes.len()).find(|&index| self.is_removed(transcript, index))?
+            }
+        };
+        Some(self.change_starts_at(transcript, index))
+    }
+
+    /// Whether the message is cut, a stub, or part of a folded step.
+    pub fn is_removed(&self, transcript: &Transcript, index: usize) -> bool {
+        self.shapes[index].applied.is_some() || self.fold_over(transcript, index).is_some()
+    }
+}
+
+/// Stored entries can be damaged or edited, and a removal of the wrong kind would make a request invalid.
+fn fits(transcript: &Transcript, index: usize, form: Form) -> bool {
+    let message = &transcript.messages[index];
+    match form {
+        Form::Fold => transcript.step_of(message).is_some_and(|step| !step.calls.is_empty()),
+        Form::Cut | Form::Stub => message.kind == Kind::Result,
+    }
+}

@@ -1,0 +1,20 @@
+//! What leaves the view, and when. A [`Pruner`] asks the other modules in turn before each request.
+
+pub mod backoff;
+pub mod ceiling;
+pub mod compaction;
+pub mod config;
+pub mod curator;
+pub mod limit;
+mod notices;
+pub mod pi_version;
+pub(crate) mod planner;
+mod pruner;
+pub mod recall;
+pub mod rules;
+mod settings;
+pub(crate) mod thinking;
+
+pub use notices::Notices;
+pub use pruner::{Frame, Pruner};
+pub use settings::{Host, Limit, PiCompaction, Pruning, Settings};

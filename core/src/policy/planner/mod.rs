@@ -1,0 +1,101 @@
+//! The planner: whether a sweep pays, and how deep it should reach.
+//!
+//! Each call pays rent on removable tokens, at the price of a cache read. A sweep pays once to write again
+//! the cached tokens that survive it. It is made when the rent paid so far is well past that price, and the
+//! conversation is likely to go on long enough to earn the price back.
+
+mod cache;
+
+pub use cache::Cache;
+
+use crate::{
+    model::{
+        session::Session,
+        view::{Cause, Record},
+    },
+    policy::rules::{self, Proposal, Scope},
+};
+
+/// A sweep waits until the rent is this many times its price. Waiting costs little, and much of what looks idle
+/// turns out to be needed meanwhile.
+const RENT: f64 = 2.0;
+/// The share of what a sweep frees that is priced as if the model will fetch it again.
+const REFETCHED: f64 = 0.2;
+/// A conversation is expected to go on for this share of its length so far.
+const REMAINING: f64 = 0.6;
+/// A sweep frees at least this share of the view, and this many tokens.
+const LEAST_SHARE: f64 = 0.2;
+const LEAST_TOKENS: f64 = 2000.0;
+
+/// A sweep of the proposals from one of them on.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Quote {
+    /// The first proposal that it takes.
+    pub first: usize,
+    /// Estimated tokens that each later call is spared.
+    pub freed: u32,
+    /// Dollars, once.
+    pub price: f64,
+    /// Dollars on each later call.
+    pub saving: f64,
+    /// Dollars paid so far for keeping these tokens.
+    pub rent: f64,
+}
+
+/// A quote for each depth, the shallowest first.
+pub fn quotes<'a>(
+    session: &'a Session,
+    cache: &'a Cache,
+    proposals: &'a [Proposal],
+) -> impl Iterator<Item = Quote> + 'a {
+    let Session { transcript, view, route, meter, .. } = session;
+    let prices = route.prices(session.view_tokens());
+    let (read, rewrite) = (prices.read * meter.scale(), (prices.write - prices.read) * meter.scale());
+    let now = transcript.steps.len();
+    let mut later_steps = transcript.steps[transcript.live_steps()].iter().rev().peekable();
+    let (mut freed, mut freed_from_cache, mut token_steps) = (0, 0, 0.0);
+    proposals.iter().enumerate().rev().map(move |(first, proposal)| {
+        let start = view.change_starts_at(transcript, proposal.message);
+        let mut free = |message: usize, tokens: u32, steps: usize| {
+            freed += tokens;
+            freed_from_cache += if cache.holds(message) { tokens } else { 0 };
+            token_steps += f64::from(tokens) * steps as f64;
+        };
+        free(proposal.message, proposal.saving, now.saturating_sub(proposal.finding.since));
+        // Bound thinking goes too. That of the task in hand is a loss, so it is priced as if written again.
+        while let Some(step) = later_steps.next_if(|step| route.binds_thinking && step.message >= start) {
+            if transcript.messages[step.message].step < transcript.finished {
+                free(step.message, view.thinking_tokens(transcript, route, step.message), 0);
+            }
+        }
+        let survivors = cache.lost_by(start).saturating_sub(freed_from_cache);
+        Quote {
+            first,
+            freed,
+            price: f64::from(survivors) * rewrite,
+            saving: f64::from(freed) * read,
+            rent: token_steps * read,
+        }
+    })
+}
+
+/// The sweep that pays best now, if any does.
+pub fn sweep(scope: &Scope, now: f64) -> Option<Record> {
+    let session = scope.session;
+    let cache = Cache::new(session, now);
+    let proposals = scope.propose();
+    // On a cold cache, keeping a token costs as much as fetching it again would.
+    let (cause, refetched, share) = if cache.is_cold() {
+        (Cause::ColdCache, 0.0, LEAST_SHARE / 2.0)
+    } else {
+        (Cause::Rent, REFETCHED, LEAST_SHARE)
+    };
+    let least = LEAST_TOKENS.max(f64::from(session.size().view) * share);
+    let refetch = refetched * session.route.prices(session.view_tokens()).write * session.meter.scale();
+    let price = |quote: &Quote| quote.price + f64::from(quote.freed) * refetch;
+    let gain = |quote: &Quote| quote.saving * REMAINING * scope.now() as f64 - price(quote);
+    let pays =
+        |quote: &Quote| f64::from(quote.freed) >= least && quote.rent >= RENT * price(quote) && gain(quote) > 0.0;
+    let best = quotes(session, &cache, &proposals).filter(pays).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
+    session.record(cause, rules::write(scope, &proposals[best.first..]))
+}

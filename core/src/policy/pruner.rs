@@ -1,0 +1,245 @@
+//! The state of one Pi session, and the order in which things are decided for it.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::{
+    Host, Notices, Settings,
+    ceiling::{self, Ceiling},
+    compaction::{self, CompactionAdvice, CompactionOutcome, CompactionPlan, CompactionReason, Occasion, Pacing},
+    limit, planner,
+    rules::{self, Reach, Scope},
+    thinking,
+};
+use crate::{
+    model::{
+        entry::Entry,
+        route::Catalogue,
+        session::{HINT_SECTION, Session},
+        transcript::RECALL_TOOL,
+        view::{Cause, Change, Decision, Record, omit_bound},
+    },
+    text::{failures, plural},
+};
+
+/// The most records before one request. Arrivals, each reach of a forced sweep and paging make one each.
+const MOST_RECORDS: usize = 10;
+
+/// What the extension needs in order to send the view.
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Frame<'a> {
+    /// Only those that differ from the last frame's.
+    pub changes: Vec<Change<'a>>,
+    /// The last reply's usage describes a larger request than the next one.
+    pub stale_usage: bool,
+    /// A compaction of ours may become due at the end of a step.
+    pub may_compact: bool,
+    pub notices: Vec<String>,
+}
+
+/// Follows one branch of a session and decides what its requests hold.
+///
+/// It changes the view only by handing out a [`Record`]. The caller stores that in Pi's session and hands the new
+/// entry back, so a live session, a resumed one and a replay are built by the same code.
+pub struct Pruner {
+    session: Session,
+    settings: Settings,
+    pacing: Pacing,
+    notices: Notices,
+}
+
+impl Pruner {
+    pub fn new(session: Session, settings: Settings) -> Self {
+        failures::prepare();
+        let mut pruner = Self { session, settings, pacing: Pacing::default(), notices: Notices::default() };
+        pruner.session.aim_at(pruner.settings.host.model.clone());
+        pruner
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn notices(&mut self) -> &mut Notices {
+        &mut self.notices
+    }
+
+    /// Puts another branch in the place of this one.
+    pub fn replace_session(&mut self, session: Session) {
+        self.session = session;
+    }
+
+    /// Takes the entries that were added to the branch.
+    pub fn ingest(&mut self, entries: impl IntoIterator<Item = Entry>, catalogue: Catalogue) {
+        self.session.ingest(entries, catalogue);
+    }
+
+    /// Changes the user's settings. Pi's own go through `set_host`.
+    pub fn configure(&mut self, change: impl FnOnce(&mut Settings)) {
+        change(&mut self.settings);
+    }
+
+    pub fn set_host(&mut self, host: Host) {
+        self.session.aim_at(host.model.clone());
+        self.settings.host = host;
+        if let Some(warning) = ceiling::limit_above_window(&self.settings) {
+            self.notices.warn(warning);
+        }
+    }
+
+    /// Our section of the system prompt. One that is already cached stays while we are off: stubs may still stand.
+    pub fn hint(&self, tools: &[String]) -> Option<&str> {
+        let hint = &self.settings.config.system_hint;
+        let misleads = hint.text.contains(RECALL_TOOL) && !tools.iter().any(|tool| tool == RECALL_TOOL);
+        let wanted = (self.settings.is_active() && !misleads) || self.session.transcript.has_section(HINT_SECTION);
+        (wanted && hint.enabled && !hint.text.trim().is_empty()).then_some(&hint.text)
+    }
+
+    /// Decides all that there is to decide before a request.
+    ///
+    /// `altered` are the entries that another extension changed or dropped in it. `store` appends a record to Pi's
+    /// session and returns the new entries. Each record is read back before the next is made.
+    pub fn prepare<E>(
+        &mut self,
+        now: f64,
+        altered: &[String],
+        mut store: impl FnMut(Record) -> Result<Vec<Entry>, E>,
+    ) -> Result<(), E> {
+        self.session.note_request();
+        for _ in 0..MOST_RECORDS {
+            let record = self
+                .withhold(altered)
+                .or_else(|| self.arrive())
+                .or_else(|| thinking::omit(&self.session, self.settings.kept_thinking?))
+                .or_else(|| self.sweep(now));
+            let Some(record) = record else { break };
+            self.session.ingest(store(record)?, &|_| None);
+        }
+        self.settle();
+        Ok(())
+    }
+
+    /// The record that withholds those of `altered` that are not withheld yet.
+    pub fn withhold(&self, altered: &[String]) -> Option<Record> {
+        let session = &self.session;
+        let is_new = |id: &&String| {
+            session.transcript.index_of(id).is_some_and(|index| session.view.shapes[index].withheld.is_none())
+        };
+        let decisions = altered.iter().filter(is_new).map(|id| Decision::Withhold { target: id.clone() });
+        session.record(Cause::Neighbour, decisions.collect())
+    }
+
+    /// Changes to messages that have not been sent yet, which cost no cache.
+    fn arrive(&self) -> Option<Record> {
+        let (session, transcript) = (&self.session, &self.session.transcript);
+        let mut decisions = Vec::new();
+        if session.unreadable != session.acknowledged {
+            decisions.push(Decision::Acknowledge { unreadable: session.unreadable });
+            decisions.extend(omit_bound(transcript, &session.view, transcript.live_from));
+        }
+        if let Some(scope) = Scope::of(session, &self.settings, Reach::Idle) {
+            let unsent = |&index: &usize| !transcript.was_sent(index) && session.view.shapes[index].appended.is_none();
+            if let Some(index) = transcript.compaction.filter(unsent).filter(|_| scope.can_recall) {
+                let text = compaction::recall_notice(session, transcript.live_from);
+                decisions.push(Decision::Append { target: transcript.messages[index].id.clone(), text });
+            }
+            let fresh = transcript.steps.last().into_iter().flat_map(|step| step.results());
+            decisions.extend(fresh.filter_map(|index| rules::cut_on_arrival(&scope, index)));
+        }
+        session.record(Cause::Arrival, decisions)
+    }
+
+    /// A sweep that the ceiling forces, or else one that pays.
+    fn sweep(&self, now: f64) -> Option<Record> {
+        let scope = Scope::of(&self.session, &self.settings, Reach::Idle)?;
+        let forced = Ceiling::of(&self.session, &self.settings).map(|ceiling| limit::relieve(&scope, ceiling));
+        self.session.record(Cause::Limit, forced.unwrap_or_default()).or_else(|| planner::sweep(&scope, now))
+    }
+
+    /// Housekeeping once the request is final.
+    fn settle(&mut self) {
+        let (session, settings) = (&self.session, &self.settings);
+        // Scanning a little on each call spares a sweep from scanning everything at once.
+        for message in &session.transcript.messages[session.transcript.sent()..] {
+            message.names();
+        }
+        if let Some(problem) = ceiling::limit_too_small(session, settings) {
+            self.notices.warn(format!("{problem} It is not applied."));
+        }
+        let over_limit = ceiling::working_limit(session, settings).is_some_and(|limit| session.view_tokens() > limit);
+        if self.pacing.observe(over_limit) {
+            self.notices.tell(
+                "Three compactions in a row left the context over the limit, so compaction is paused. \
+                 It starts again when the context is smaller or you set a new limit."
+                    .into(),
+            );
+        }
+    }
+
+    pub fn render(&mut self) -> Frame<'_> {
+        if self.session.unreadable > 0 {
+            self.notices.warn(format!(
+                "{} of decisions in this session cannot be read: damaged, or written by a newer version. \
+                 What they removed is sent in full, and nothing is lost.",
+                plural(self.session.unreadable, "record")
+            ));
+        }
+        let may_compact = compaction::may_become_due(&self.session, &self.settings);
+        let Session { transcript, view, route, meter, .. } = &mut self.session;
+        let stale_usage = view.changed_from.is_some() || meter.compacted;
+        Frame { changes: view.render(transcript, route), stale_usage, may_compact, notices: self.notices.take() }
+    }
+
+    /// The compaction that we should start now, if any. `pi_has_cut` says whether Pi's own `/compact` would find
+    /// anything to summarise, since only then can Pi be asked to compact before a prompt.
+    pub fn compaction_due(
+        &mut self,
+        occasion: &Occasion,
+        pi_has_cut: &dyn Fn() -> bool,
+        now: f64,
+    ) -> Option<CompactionPlan> {
+        if !self.pacing.allows(now) {
+            return None;
+        }
+        compaction::due(&self.session, &self.settings, occasion, pi_has_cut).unwrap_or_else(|refusal| {
+            self.notices.warn(refusal.0);
+            self.pacing.failed(now);
+            None
+        })
+    }
+
+    /// Returns whether the summary is to be stored.
+    pub fn compaction_ended(&mut self, outcome: &CompactionOutcome, now: f64) -> bool {
+        let Err(failure) = outcome.check() else {
+            self.pacing.succeeded(now);
+            return true;
+        };
+        let seconds = self.pacing.failed(now);
+        if let Some(cause) = failure {
+            self.notices.tell(format!("Compaction failed, and nothing was lost. Next try in {seconds} s. {cause}"));
+        }
+        false
+    }
+
+    /// Our answer to a compaction that Pi is about to make, keeping the entries from `first_kept` on.
+    pub fn advise_compaction(&mut self, reason: CompactionReason, first_kept: &str) -> CompactionAdvice {
+        compaction::advise(&self.session, &self.settings, reason, first_kept).unwrap_or_else(|refusal| {
+            self.notices.warn(refusal.0);
+            CompactionAdvice { cancel: true, ..CompactionAdvice::default() }
+        })
+    }
+
+    pub fn is_compaction_paused(&self) -> bool {
+        self.pacing.is_paused()
+    }
+
+    /// Gives compaction a new chance, as a new limit deserves.
+    pub fn resume_compaction(&mut self) {
+        self.pacing.resume();
+    }
+}

@@ -1,0 +1,21 @@
+//! Older copies of a result, and reads that a later read or write covers.
+//!
+//! The newest copy stays. Only equal bytes are copies: output that differs in a hash or a time says something new.
+
+use super::{Candidate, Finding, Remains, Scope, protection::lists};
+use crate::model::view::Rule;
+
+pub fn propose(scope: &Scope, Candidate { message, call }: &Candidate) -> Option<Finding> {
+    let config = &scope.config.strategies.deduplication;
+    if !config.enabled || lists(&config.protected_tools, &call.tool) {
+        return None;
+    }
+    let finding =
+        |reason, remains, step: usize| Finding { rule: Rule::Deduplication, reason, remains, since: step + 1 };
+    if let Some(&step) = message.copied_at.get(config.max_occurrences - 1) {
+        return Some(finding("the same result came again later", Remains::Label, step));
+    }
+    // An older version of a file is no duplicate, so it goes only if it can be recalled.
+    let step = message.covered_at.filter(|_| message.copied_at.is_empty() && scope.can_recall)?;
+    Some(finding("the file was read or written again later", Remains::Names, step))
+}

@@ -1,0 +1,328 @@
+// Generated from the Rust types of the same names. To update: PCN_UPDATE=1 cargo test wire
+
+/**
+ * Money is in US dollars.
+ */
+export type Bill = { cost: number,
+/**
+ * Bare Pi's, estimated.
+ */
+bare: number,
+/**
+ * Prompt tokens of all calls.
+ */
+sent: number, bareSent: number,
+/**
+ * What each rule saved, then what we cost.
+ */
+parts: Array<BillItem>, };
+
+export type BillItem = { name: string, dollars: number, };
+
+/**
+ * What the extension does to one message. With no field set but `id`, it leaves the message alone.
+ */
+export type Change = {
+/**
+ * The id of the message's entry.
+ */
+id: string,
+/**
+ * Replaces a result's content.
+ */
+text?: string,
+/**
+ * The result's images stay beside `text`.
+ */
+keepImages?: boolean,
+/**
+ * Replaces the message with a user message.
+ */
+note?: string, drop?: boolean,
+/**
+ * Goes after a summary.
+ */
+append?: string, omitThinking?: boolean,
+/**
+ * Thinking blocks with a signature stay despite `omitThinking`: Gemini wants every signature back.
+ */
+keepSigned?: boolean,
+/**
+ * The Responses API refuses the item ids of a step whose reasoning is gone.
+ */
+dropItemIds?: boolean,
+/**
+ * A summariser must not be given this message.
+ */
+withheld?: boolean, };
+
+/**
+ * Our answer to a compaction that Pi is about to make.
+ */
+export type CompactionAdvice = { cancel: boolean,
+/**
+ * A compaction with a summary of ours, to use in place of asking a model.
+ */
+plan: CompactionPlan | null,
+/**
+ * A sweep to store first, so that the summary request fits.
+ */
+record: DecisionRecord | null, };
+
+/**
+ * How an attempt at a planned compaction ended.
+ */
+export type CompactionOutcome = { "kind": "written", summary: string, } | { "kind": "cancelled" } | { "kind": "failed", cause: string, };
+
+/**
+ * A compaction for the extension to carry out.
+ */
+export type CompactionPlan = {
+/**
+ * The id of the first entry that stays.
+ */
+firstKept: string, tokensBefore: number,
+/**
+ * With this, no model is asked.
+ */
+summary: string | null, readFiles: Array<string>, modifiedFiles: Array<string>,
+/**
+ * Goes at the end of the summary, whoever writes it.
+ */
+postscript: string,
+/**
+ * A message to the model that follows the compaction.
+ */
+followUp: string | null, };
+
+export type CompactionReason = "manual" | "instructed" | "threshold" | "overflow";
+
+/**
+ * One form of a command's arguments.
+ */
+export type Completion = { value: string, description: string, };
+
+export type Contents = { original: string, stub: string, };
+
+/**
+ * Sizes are in the provider's tokens, and lists start with the heaviest.
+ */
+export type ContextMap = { total: number,
+/**
+ * The total rests on no count by the provider, or the context has changed since the last.
+ */
+estimated: boolean, window: number, limit: number | null, keptOut: number, thinking: number, slices: Array<Share>, files: Array<MappedFile>, heaviest: Array<HeavyItem>, insights: Array<Insight>, };
+
+/**
+ * The data of a `[jev removed]` entry. This is a stored format.
+ */
+export type CuratorNotice = { ref: string, label: string, size: string, reason: string, probability: number, };
+
+/**
+ * The data of one of our session entries: decisions that were committed together.
+ */
+export type DecisionRecord = { v: number };
+
+/**
+ * The first place where a request does not repeat the one before.
+ */
+export type Difference = { part: RequestPart,
+/**
+ * Into the provider's payload: `messages[4].content[0].text`.
+ */
+path: string, was: string, now: string, };
+
+export type Event = { at: number, kind: EventKind, text: string, };
+
+export type EventKind = "prompt" | "step" | "recall" | "sweep" | "compaction" | "miss";
+
+/**
+ * What the extension needs in order to send the view.
+ */
+export type Frame = {
+/**
+ * Only those that differ from the last frame's.
+ */
+changes: Array<Change>,
+/**
+ * The last reply's usage describes a larger request than the next one.
+ */
+staleUsage: boolean,
+/**
+ * A compaction of ours may become due at the end of a step.
+ */
+mayCompact: boolean, notices: Array<string>, };
+
+export type HeavyItem = { label: string, slice: Slice, tokens: number, };
+
+/**
+ * Lists start with the latest.
+ */
+export type History = { all: Total, projects: Array<Total>, sessions: Array<Total>,
+/**
+ * Why there is none.
+ */
+problem: string | null, };
+
+export type Insight = { text: string, command: string, };
+
+/**
+ * The decision model as Pi knows it.
+ */
+export type Judge = { host: string, contextWindow: number, hasKey: boolean, };
+
+/**
+ * The result of Pi's `classify`.
+ */
+export type JudgeOutcome = { stopReason: string, errorMessage: string, answers: import("@earendil-works/pi-ai").ClassifierResult["answers"], };
+
+export type JudgeRequest = { batch: import("@earendil-works/pi-ai").ClassifierContext, timeoutMs: number, };
+
+export type Level = "info" | "warning" | "error";
+
+export type ListedItem = { ref: string, size: string, when: string, what: string, reason: string, };
+
+export type Listing = { summary: string, rows: Array<ListedItem>, };
+
+export type MappedFile = { path: string, tokens: number, keptOut: number, operation: "Read" | "Write" | "Edit", status: Status, };
+
+/**
+ * What the chart shows above a step.
+ */
+export type Mark = "sweep" | "compaction" | "miss";
+
+/**
+ * A moment at which a compaction could be made.
+ */
+export type Occasion = { "kind": "prompt", text: string, } | { "kind": "stepEnd",
+/**
+ * The step neither failed nor was aborted.
+ */
+completed: boolean,
+/**
+ * Another extension has drafted a compaction for this moment.
+ */
+isTaken: boolean,
+/**
+ * The model will be called again with the step's results.
+ */
+continues: boolean,
+/**
+ * The user has queued a message.
+ */
+hasQueue: boolean, };
+
+/**
+ * Pi's settings for its own compaction, with the selected model's overrides applied.
+ */
+export type PiCompaction = { enabled: boolean,
+/**
+ * Pi compacts when less than this is left of the window.
+ */
+reserveTokens: number, keepRecentTokens: number, };
+
+export type Place = { cwd: string, home: string,
+/**
+ * Pi's own folder for settings.
+ */
+agentDir: string,
+/**
+ * The name of Pi's folder in a project: `.pi`.
+ */
+configDirName: string,
+/**
+ * `PCN_CONFIG_PATH`.
+ */
+configPath?: string,
+/**
+ * Whether `PI_CACHE_RETENTION` is `long`.
+ */
+longCacheRetention: boolean, sessionId: string, };
+
+export type Point = { sent: number, bare: number, marks?: Array<Mark>, };
+
+/**
+ * The arguments of the model's call.
+ */
+export type Query = { ref?: string, pattern?: string, offset?: number, limit?: number, };
+
+export type Recalled = { text: string,
+/**
+ * The entry whose images go with the text.
+ */
+imagesOf: string | null, };
+
+export type Removed = { ref: string, label: string, tokens: number, rule: string | null, reason: string,
+/**
+ * None for what was compacted, or is kept from the model by somebody else.
+ */
+preview: string | null, stub: string | null, };
+
+export type Reply = { text: string, level: Level,
+/**
+ * To be stored before the text is shown.
+ */
+record: DecisionRecord | null, };
+
+export type RequestPart = "tools" | "system" | "messages" | "settings";
+
+export type Selection = {
+/**
+ * Words that a row must all hold.
+ */
+filter: string, bySize: boolean, };
+
+export type Served = { id: string, project: string, };
+
+export type Share = { slice: Slice, tokens: number, percent: number, };
+
+export type Slice = "System" | "Tools" | "History" | "Files" | "Summaries";
+
+export type Snapshot = { id: string, at: number, project: string, model: string,
+/**
+ * All that the server has.
+ */
+sessions: Array<Served>, map: ContextMap, bill: Bill, steps: Array<Point>, events: Array<Event>, removed: Array<Removed>, removedCount: number, };
+
+/**
+ * What the page starts from.
+ */
+export type Start = { live: boolean, snapshot: Snapshot | null, history: History | null, };
+
+/**
+ * Where a file was last touched: in the last 30% of the messages, the middle, or the first 30%.
+ */
+export type Status = "Active" | "Stale" | "Legacy";
+
+/**
+ * What only the extension can see of Pi.
+ */
+export type Surroundings = { piVersion: string,
+/**
+ * `Node 22.19.0`, `Bun 1.5.0`.
+ */
+runtime: string,
+/**
+ * None for a session that is not saved.
+ */
+sessionFile?: string,
+/**
+ * The other extensions and packages, by name.
+ */
+neighbours: Array<string>,
+/**
+ * The last error that the engine threw.
+ */
+fault?: string, };
+
+export type Toggles = { save: boolean, think: boolean,
+/**
+ * How many finished replies keep their thinking.
+ */
+keep: number, };
+
+export type Total = { project: string, sessions: number, steps: number,
+/**
+ * The last call, in milliseconds since the epoch.
+ */
+at: number, cost: number, bare: number, };

@@ -1,0 +1,163 @@
+//! `/pcn doctor` and `/pcn export`. The report holds no text of the conversation.
+
+use pcn_core::{
+    policy::{
+        ceiling,
+        pi_version::{self, Support},
+    },
+    report::Reply,
+    text::{abbreviate, one_line, plural},
+};
+use serde::Deserialize;
+use ts_rs::TS;
+
+use super::status;
+use crate::app::{check::Check, dashboard, disk, engine::Engine, error::Result};
+
+/// Words in the name or path of an extension that also changes what the model is sent.
+const RIVALS: &[&str] = &[
+    "context-ninja",
+    "pi-ctx",
+    "max-context",
+    "context-map",
+    "context-curator",
+    "dcp",
+    "prun",
+    "rtk",
+    "compact",
+    "condens",
+];
+
+/// What only the extension can see of Pi.
+#[derive(Debug, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct Surroundings {
+    pub pi_version: String,
+    /// `Node 22.19.0`, `Bun 1.5.0`.
+    pub runtime: String,
+    /// None for a session that is not saved.
+    pub session_file: Option<String>,
+    /// The other extensions and packages, by name.
+    pub neighbours: Vec<String>,
+    /// The last error that the engine threw.
+    pub fault: Option<String>,
+}
+
+fn checks(engine: &Engine, around: &Surroundings) -> Vec<Check> {
+    let check = |name, finding| Check { name, finding };
+    let addon = format!(
+        "{} for {}-{}, on {}",
+        env!("CARGO_PKG_VERSION"),
+        std::env::consts::OS,
+        std::env::consts::ARCH,
+        around.runtime
+    );
+    let mode = status::mode(engine);
+    let own = [
+        check(
+            "Addon",
+            around.fault.as_ref().map_or(Ok(addon), |fault| Err(format!("it failed in this session: {fault}"))),
+        ),
+        check("Pi", pi(&around.pi_version)),
+        check("Pruning", if mode == "on" { Ok(mode) } else { Err(mode) }),
+        check("Config", engine.config_files().problem.clone().map_or_else(|| Ok(status::config(engine)), Err)),
+        check("Limit", limit(engine)),
+        check("Session", storage(engine, around)),
+        check("Neighbours", neighbours(engine, around)),
+        check("Model", Ok(route(engine))),
+    ];
+    own.into_iter().chain(engine.service_checks()).chain([dashboard::check(engine)]).collect()
+}
+
+fn pi(version: &str) -> std::result::Result<String, String> {
+    match pi_version::support(version) {
+        Support::Full => Ok(version.to_owned()),
+        Support::Untested(warning) | Support::TooOld(warning) => Err(warning),
+    }
+}
+
+fn limit(engine: &Engine) -> std::result::Result<String, String> {
+    let unusable =
+        engine.limit_file().problem.clone().or_else(|| ceiling::limit_too_small(engine.session(), engine.settings()));
+    if let Some(problem) = unusable.or_else(|| ceiling::limit_above_window(engine.settings())) {
+        return Err(problem);
+    }
+    if engine.pruner().is_compaction_paused() {
+        return Err("compaction is paused, because three in a row did not help".into());
+    }
+    Ok(engine.settings().limit.tokens.map_or("none".into(), abbreviate))
+}
+
+fn storage(engine: &Engine, around: &Surroundings) -> std::result::Result<String, String> {
+    if engine.session().unreadable > 0 {
+        return Err(format!("{} of decisions cannot be read", plural(engine.session().unreadable, "record")));
+    }
+    let Some(path) = &around.session_file else {
+        return Ok("not saved, so decisions last as long as this process".into());
+    };
+    match std::fs::OpenOptions::new().append(true).open(path) {
+        Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
+            Err(format!("decisions cannot be stored in {path}: {cause}"))
+        }
+        _ => Ok(format!("decisions are stored in {path}")),
+    }
+}
+
+fn neighbours(engine: &Engine, around: &Surroundings) -> std::result::Result<String, String> {
+    let is_rival = |name: &&String| RIVALS.iter().any(|word| name.to_lowercase().contains(word));
+    let rivals: Vec<String> = around.neighbours.iter().filter(is_rival).map(|name| one_line(name, 80)).collect();
+    let withheld = engine.session().view.shapes.iter().filter(|shape| shape.withheld.is_some()).count();
+    if !rivals.is_empty() {
+        return Err(format!("{} may prune too; two pruners break each other's cache", rivals.join(", ")));
+    }
+    Ok(match withheld {
+        0 => "no other pruning extension found".into(),
+        count => format!("{} changed by Pi or another extension, which we leave alone", plural(count, "message")),
+    })
+}
+
+fn route(engine: &Engine) -> String {
+    let route = &engine.session().route;
+    if route.model.id.is_empty() {
+        return "none selected".into();
+    }
+    let prices = route.prices(0);
+    let facts = [
+        format!(
+            "a rewrite costs {:.0} cache reads{}",
+            prices.write / prices.read,
+            if route.has_prices() { "" } else { " (assumed: it has no prices)" }
+        ),
+        if route.binds_thinking {
+            "thinking is bound to its history, so a sweep omits what follows it"
+        } else {
+            "a sweep keeps thinking"
+        }
+        .into(),
+        if route.accepts_folds() { "old steps are folded" } else { "no folds, as its role order may be strict" }.into(),
+    ];
+    format!("{}/{} ({}): {}", route.model.provider, route.model.id, route.model.api, facts.join("; "))
+}
+
+fn line(check: &Check) -> String {
+    match &check.finding {
+        Ok(finding) => format!("ok    {}: {finding}", check.name),
+        Err(problem) => format!("WARN  {}: {problem}", check.name),
+    }
+}
+
+pub fn report(engine: &Engine, around: &Surroundings) -> Reply {
+    let checks = checks(engine, around);
+    let text = checks.iter().map(line).collect::<Vec<_>>().join("\n");
+    if checks.iter().all(|check| check.finding.is_ok()) { Reply::info(text) } else { Reply::warning(text) }
+}
+
+pub fn export(engine: &Engine, around: &Surroundings, now: f64) -> Result<Reply> {
+    let path = engine.place().project_dir().join("reports").join(format!("doctor-{now:.0}.md"));
+    let (checks, status) = (report(engine, around).text, status::report(engine));
+    let markdown =
+        format!("# pi-context-native doctor\n\n## Checks\n\n```\n{checks}\n```\n\n## Status\n\n```\n{status}\n```\n");
+    disk::write_private(&path, markdown.as_bytes())?;
+    Ok(Reply::info(format!("Saved {}", path.display())))
+}

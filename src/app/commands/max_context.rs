@@ -1,0 +1,56 @@
+//! `/max-context`.
+
+use pcn_core::{
+    policy::{ceiling, limit::units},
+    report::Reply,
+    text::{abbreviate, tokens},
+};
+
+use super::Forms;
+use crate::app::{
+    engine::Engine,
+    error::{Error, Result},
+};
+
+pub const FORMS: Forms = &[
+    ("50k", "keep the context under 50,000 tokens"),
+    ("100k", "keep the context under 100,000 tokens"),
+    ("200k", "keep the context under 200,000 tokens"),
+    ("off", "no limit but the model's window"),
+];
+
+/// `system_prompt` stands in for the session's own before the first request.
+pub fn run(engine: &mut Engine, arguments: &str, system_prompt: &str) -> Result<Reply> {
+    if arguments.trim().is_empty() {
+        engine.reload_limit();
+        return engine
+            .limit_file()
+            .problem
+            .clone()
+            .map_or_else(|| Ok(show(engine)), |problem| Err(Error::Refused(problem)));
+    }
+    let tokens = units::parse(arguments)?;
+    let fixed = engine.session().transcript.system_tokens().max(tokens::estimate(system_prompt));
+    if let Some(problem) = tokens.and_then(|tokens| ceiling::too_small(tokens, fixed)) {
+        return Err(Error::Refused(problem));
+    }
+    engine.set_limit(tokens)?;
+    Ok(show(engine))
+}
+
+fn show(engine: &Engine) -> Reply {
+    let limit = engine
+        .settings()
+        .limit
+        .tokens
+        .map_or("No limit".into(), |tokens| format!("Limit: {} tokens", abbreviate(tokens)));
+    let source = engine.limit_file().source.as_ref().map_or(String::new(), |path| format!(" ({})", path.display()));
+    let text = format!("{limit}{source}. The context holds about {}.", abbreviate(engine.session().view_tokens()));
+    match ceiling::limit_too_small(engine.session(), engine.settings())
+        .or_else(|| ceiling::limit_above_window(engine.settings()))
+    {
+        Some(warning) => Reply::warning(format!("{text} {warning}")),
+        None if engine.pruner().is_compaction_paused() => Reply::warning(format!("{text} Compaction is paused.")),
+        None => Reply::info(text),
+    }
+}

@@ -1,0 +1,47 @@
+//! Reading and writing small files.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+};
+
+use crate::app::error::{Error, Result};
+
+/// The text of a settings file, in whatever encoding its byte order mark states. None if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(cause) => Err(Error::io(path)(cause)),
+    }
+}
+
+/// Replaces `path` in one step with a file that only its owner can read, creating its folder if need be.
+pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || {
+        let folder = path.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().prefix(".pcn-").suffix(".tmp").tempfile_in(folder)?;
+        file.write_all(content)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(Error::io(path))
+}
+
+/// The same for a file that the user may have set up: it keeps its permissions, and a link to it stays a link.
+pub fn write_settings(path: &Path, content: &[u8]) -> Result<()> {
+    let Ok(real) = fs::canonicalize(path) else { return write_private(path, content) };
+    let permissions = fs::metadata(&real).map_err(Error::io(path))?.permissions();
+    write_private(&real, content)?;
+    fs::set_permissions(&real, permissions).map_err(Error::io(path))
+}
+
+/// Removes a file, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::io(path)(cause)),
+        _ => Ok(()),
+    }
+}

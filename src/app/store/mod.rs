@@ -1,0 +1,154 @@
+//! Analytics. One thread for each process writes them to SQLite, so that no hook waits for the disk.
+
+mod database;
+mod history;
+mod rows;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, mpsc},
+};
+
+use database::{Database, Fault, PATIENCE};
+pub use history::History;
+use once_cell::sync::Lazy;
+use parking_lot::Mutex;
+use pcn_core::{
+    policy::{Pruner, Settings},
+    report::ledger::Ledger,
+};
+use rows::Recorded;
+
+use crate::app::{check::Check, settings::Place};
+
+const DAY: f64 = 86_400_000.0;
+/// Batches kept for another try while the database cannot be written. Resuming a session brings back the rest.
+const MOST_WAITING: usize = 10_000;
+
+/// A session's side of the store.
+#[derive(Default)]
+pub struct Store {
+    /// Why its last rows are not written. The writer sets it.
+    problem: Arc<Mutex<Option<String>>>,
+    has_sent: bool,
+    recorded: Recorded,
+}
+
+struct Batch {
+    path: PathBuf,
+    session: String,
+    project: String,
+    /// Older rows are deleted.
+    keep_from: f64,
+    rows: Vec<rows::Insert>,
+    problem: Arc<Mutex<Option<String>>>,
+}
+
+enum Job {
+    Write(Batch),
+    /// Answered once everything before it has been tried.
+    Flush(mpsc::Sender<()>),
+}
+
+static WRITER: Lazy<mpsc::Sender<Job>> = Lazy::new(|| {
+    let (sender, jobs) = mpsc::channel();
+    std::thread::spawn(move || write_all(&jobs));
+    sender
+});
+
+/// The database, unless analytics are off.
+pub fn path(place: &Place, settings: &Settings) -> Option<PathBuf> {
+    let analytics = &settings.config.analytics;
+    let chosen = Some(analytics.db_path.trim()).filter(|path| !path.is_empty());
+    (analytics.enabled && settings.is_active()).then(|| place.expand(chosen.unwrap_or("pcn.sqlite"), &place.user_dir()))
+}
+
+impl Store {
+    /// Hands what is new in the session to the writer.
+    pub fn record(&mut self, place: &Place, pruner: &Pruner, ledger: &Ledger, now: f64, closing: bool) {
+        let Some(path) = path(place, pruner.settings()) else { return };
+        let rows = self.recorded.take_new(&place.session_id, pruner.session(), ledger, closing);
+        if rows.is_empty() {
+            return;
+        }
+        let days = pruner.settings().config.analytics.retention_days;
+        let batch = Batch {
+            path,
+            session: place.session_id.clone(),
+            project: place.cwd.clone(),
+            keep_from: if days > 0 { now - days as f64 * DAY } else { 0.0 },
+            rows,
+            problem: Arc::clone(&self.problem),
+        };
+        self.has_sent |= WRITER.send(Job::Write(batch)).is_ok();
+    }
+
+    /// Another branch is about to be read from its start. The database ignores the rows that it already has.
+    pub fn start_over(&mut self) {
+        self.recorded = Recorded::default();
+    }
+
+    pub fn check(&self, path: Option<&Path>) -> Check {
+        let finding = path.map_or(Ok("off".into()), |path| {
+            let problem = self.problem().or_else(|| History::read(Some(path), "").problem);
+            problem.map_or_else(|| Ok(path.display().to_string()), Err)
+        });
+        Check { name: "Analytics", finding }
+    }
+
+    pub fn problem(&self) -> Option<String> {
+        self.problem.lock().clone()
+    }
+
+    /// Waits for the writer, because Pi may be about to exit. A database that is known to fail gets only a moment.
+    pub fn flush(&self) {
+        let (done, wait) = mpsc::channel();
+        if self.has_sent && WRITER.send(Job::Flush(done)).is_ok() {
+            let _ = wait.recv_timeout(if self.problem().is_some() { PATIENCE / 10 } else { PATIENCE + PATIENCE / 3 });
+        }
+    }
+}
+
+fn write_all(jobs: &mpsc::Receiver<Job>) {
+    let (mut open, mut waiting) = (None, Vec::new());
+    while let Ok(first) = jobs.recv() {
+        let mut flushes = Vec::new();
+        for job in std::iter::once(first).chain(jobs.try_iter()) {
+            match job {
+                Job::Write(batch) => waiting.push(batch),
+                Job::Flush(done) => flushes.push(done),
+            }
+        }
+        waiting.truncate(MOST_WAITING);
+        // A file that has failed is not tried again in this round: each try may wait for a lock.
+        let mut failed: Option<(PathBuf, String)> = None;
+        waiting.retain(|batch| {
+            let known = failed.clone().filter(|(path, _)| *path == batch.path).map(|(_, problem)| problem);
+            let problem = known.or_else(|| write(&mut open, batch).err().map(|fault| describe(&batch.path, &fault)));
+            batch.problem.lock().clone_from(&problem);
+            failed = problem.map(|problem| (batch.path.clone(), problem));
+            failed.is_some()
+        });
+        for done in flushes {
+            let _ = done.send(());
+        }
+    }
+}
+
+/// After a fault the file is opened afresh, since the user may have moved it away.
+fn write(open: &mut Option<Database>, batch: &Batch) -> Result<(), Fault> {
+    let kept = open.take().filter(|database| database.path == batch.path && batch.path.exists());
+    let mut database = kept.map_or_else(|| Database::create(&batch.path), Ok)?;
+    database.write(batch)?;
+    *open = Some(database);
+    Ok(())
+}
+
+fn describe(path: &Path, fault: &Fault) -> String {
+    // The name of a temporary file would make each try a new message.
+    let cause = match fault {
+        Fault::Io(error) => error.kind().to_string(),
+        _ => fault.to_string(),
+    };
+    format!("The analytics database {} cannot be used: {cause}", path.display())
+}
