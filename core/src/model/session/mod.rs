@@ -2,12 +2,14 @@
 
 mod meter;
 mod miss;
+mod sweep;
 
 use std::{ops::Range, sync::Arc};
 
 pub use meter::{Meter, ModelCall, Spending};
 pub use miss::{Miss, MissCause};
 use serde::Deserialize;
+pub use sweep::Sweep;
 
 use crate::model::{
     entry::{Entry, Kind},
@@ -24,6 +26,8 @@ pub struct Session {
     pub transcript: Transcript,
     pub view: View,
     pub meter: Meter,
+    /// Oldest first.
+    pub sweeps: Vec<Sweep>,
     /// The model that the view is for.
     pub route: Arc<Route>,
     /// How many of our records could not be read, and are therefore not applied.
@@ -73,7 +77,13 @@ impl Session {
             self.unreadable += 1;
             return;
         };
-        let before = self.view.changed_from;
+        self.view.measure(&self.transcript, &self.route);
+        let (before, tokens_before) = (self.view.changed_from, self.view_tokens());
+        let removed = |decision: &Decision| match decision {
+            Decision::Remove(removal) if record.cause != Cause::Arrival => self.transcript.index_of(&removal.target),
+            _ => None,
+        };
+        let items: Vec<usize> = record.decisions.iter().filter_map(removed).collect();
         for decision in record.decisions {
             if let Decision::Acknowledge { unreadable } = decision {
                 self.acknowledged = unreadable;
@@ -83,6 +93,28 @@ impl Session {
         if self.view.changed_from != before && record.cause != Cause::Arrival {
             self.meter.rewritten.get_or_insert(record.cause);
         }
+        if !items.is_empty() {
+            self.view.measure(&self.transcript, &self.route);
+            let (step, freed) = (self.transcript.steps.len(), tokens_before.saturating_sub(self.view_tokens()));
+            self.note_sweep(Sweep { id: entry.id.clone(), at: entry.at, cause: record.cause, step, items, freed });
+        }
+    }
+
+    /// A forced sweep may take several records to go deep enough. They count as one.
+    fn note_sweep(&mut self, mut sweep: Sweep) {
+        let continues =
+            |last: &mut Sweep| last.step == sweep.step && last.cause != Cause::Command && sweep.cause != Cause::Command;
+        if let Some(earlier) = self.sweeps.pop_if(continues) {
+            sweep =
+                Sweep { items: [earlier.items, sweep.items].concat(), freed: earlier.freed + sweep.freed, ..earlier };
+        }
+        sweep.items.sort_unstable();
+        sweep.items.dedup();
+        let Self { transcript, view, .. } = self;
+        sweep
+            .items
+            .retain(|&index| transcript.messages[index].call.is_none() || view.fold_over(transcript, index).is_none());
+        self.sweeps.push(sweep);
     }
 
     fn ingest_message(&mut self, entry: Entry, catalogue: Catalogue) {
