@@ -158,7 +158,9 @@ impl Pruner {
     fn sweep(&self, now: f64) -> Option<Record> {
         let scope = Scope::of(&self.session, &self.settings, Reach::Idle)?;
         let forced = Ceiling::of(&self.session, &self.settings).map(|ceiling| limit::relieve(&scope, ceiling));
-        self.session.record(Cause::Limit, forced.unwrap_or_default()).or_else(|| planner::sweep(&scope, now))
+        let may_sweep = !self.session.view.restores.await_request(&self.session.transcript);
+        let paying = || may_sweep.then(|| planner::sweep(&scope, now))?;
+        self.session.record(Cause::Limit, forced.unwrap_or_default()).or_else(paying)
     }
 
     /// Housekeeping once the request is final.

@@ -84,6 +84,7 @@ impl Session {
             _ => None,
         };
         let items: Vec<usize> = record.decisions.iter().filter_map(removed).collect();
+        self.view.note_restores(&self.transcript, &record.decisions);
         for decision in record.decisions {
             if let Decision::Acknowledge { unreadable } = decision {
                 self.acknowledged = unreadable;

@@ -56,6 +56,8 @@ pub enum Decision {
     RestoreThinking {
         target: String,
     },
+    /// Takes back the latest restore that has not been undone.
+    UndoRestore,
     /// The requests from here on are made without this many records, which could not be read.
     Acknowledge {
         unreadable: usize,
@@ -135,16 +137,17 @@ pub enum Rule {
 }
 
 impl Rule {
+    /// What the rule removes, in the user's words.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Escapes => "terminal escapes",
-            Self::ShortCircuit => "short circuit",
-            Self::CodeFilter => "code filter",
-            Self::Truncation => "truncation",
-            Self::Deduplication => "deduplication",
-            Self::ErrorPurge => "error purge",
-            Self::RangePruning => "range pruning",
-            Self::Limit => "limit",
+            Self::Escapes => "terminal noise",
+            Self::ShortCircuit => "success logs",
+            Self::CodeFilter => "old source code",
+            Self::Truncation => "long output",
+            Self::Deduplication => "duplicates",
+            Self::ErrorPurge => "old errors",
+            Self::RangePruning => "old work",
+            Self::Limit => "over the limit",
             Self::Curator => "curator",
         }
     }

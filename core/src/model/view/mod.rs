@@ -3,6 +3,7 @@
 mod decision;
 mod pins;
 mod render;
+mod restores;
 mod size;
 mod thinking;
 mod verdicts;
@@ -12,6 +13,7 @@ use std::cell::OnceCell;
 pub use decision::{Cause, Decision, FORMAT, Form, Pin, Record, Removal, Rule, Verdict};
 pub use pins::{Pinned, Pins};
 pub use render::{Change, NOTE_HEAD, Shown};
+pub use restores::Restores;
 pub use size::Size;
 pub use thinking::omit_bound;
 pub use verdicts::{Judged, TO_REMOVE, UNCLEAR, Verdicts};
@@ -22,7 +24,7 @@ use crate::{
 };
 
 /// A removal in force.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Applied {
     pub removal: Removal,
     pub tokens: u32,
@@ -37,7 +39,7 @@ impl Applied {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Omission {
     pub reason: String,
     pub at: f64,
@@ -52,7 +54,7 @@ pub enum Withheld {
 }
 
 /// What has been decided about one message.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Shape {
     pub applied: Option<Box<Applied>>,
     pub thinking_omitted: Option<Box<Omission>>,
@@ -69,7 +71,7 @@ impl Shape {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct View {
     /// One for each message of the transcript.
     pub shapes: Vec<Shape>,
@@ -78,6 +80,7 @@ pub struct View {
     /// Whether another extension has been seen to change messages on this branch.
     pub has_redactor: bool,
     pub pins: Pins,
+    pub restores: Restores,
     pub verdicts: Verdicts,
     /// When the history last changed, if no reply has come since.
     changed_at: Option<f64>,
@@ -116,10 +119,14 @@ impl View {
         }
         let find = |id: &str| transcript.index_of(id);
         match decision {
-            Decision::Remove(removal) => {
+            Decision::Remove(mut removal) => {
                 let Some(index) = find(&removal.target).filter(|&index| fits(transcript, index, removal.form)) else {
                     return;
                 };
+                // A stub that a limit makes shorter is still out for the reason that first took it out.
+                if let Some(first) = self.shapes[index].applied.as_ref().filter(|_| self.shapes[index].is_stub()) {
+                    (removal.rule, removal.reason) = (first.removal.rule, first.removal.reason.clone());
+                }
                 let tokens = tokens::estimate(&removal.text);
                 self.shapes[index].applied = Some(Box::new(Applied { removal, tokens, at, names: OnceCell::new() }));
             }
@@ -151,6 +158,7 @@ impl View {
                 }
                 self.pins.add(pinned);
             }
+            Decision::UndoRestore => self.undo_restore(transcript),
             Decision::Acknowledge { .. } => {}
             Decision::Unpin { pin } => self.pins.remove(&pin),
             Decision::Judge { verdicts } => self.verdicts.add(verdicts, transcript.steps.len()),
@@ -197,6 +205,7 @@ impl View {
             Decision::Append { target, .. } => return live(target).map(|_| transcript.live_from),
             Decision::Restore { target } => live(target).filter(|&index| self.is_removed(transcript, index))?,
             Decision::RestoreThinking { target } => live(target)?,
+            Decision::UndoRestore => self.restores.latest(transcript).next()?,
             Decision::Pin { pin } => {
                 let pinned = Pinned::new(pin.clone());
                 let removed = pinned.messages(transcript).filter(|&index| self.is_removed(transcript, index));

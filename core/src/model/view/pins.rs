@@ -6,7 +6,7 @@ use super::Pin;
 use crate::model::transcript::Transcript;
 
 /// A pin that is ready to be matched.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pinned {
     pub pin: Pin,
     /// None for a message, and for a path that is no valid glob.
@@ -58,7 +58,7 @@ impl Pinned {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Pins(Vec<Pinned>);
 
 impl Pins {

@@ -34,7 +34,7 @@ impl Verdict {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Judged {
     pub verdict: Verdict,
     /// How many steps there were when it was given.
@@ -43,7 +43,7 @@ pub struct Judged {
     pub void: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Verdicts {
     pub all: Vec<Judged>,
     /// Whether the latest verdicts are void.
