@@ -14,7 +14,10 @@ export declare const __napiBindingTarget: 'native' | 'wasm32-wasi' | 'wasm32-was
 
 /** All state and logic of one Pi session. */
 export declare class ContextEngine {
-  pcn(args: string, around: wire.Surroundings, now: number): wire.Reply
+  completions(command: string, typed: string): wire.Completion[]
+  pcn(args: string, around: wire.Surroundings, now: number, fetch?: Fetch): wire.Reply
+  /** The transcript's lines for the sweeps that were made at or after this time. */
+  sweptSince(since: number): wire.SweepLine[]
   maxContext(args: string, systemPrompt: string): wire.Reply
   /** The compaction to start now, if any. `piHasCut` says whether Pi's own `/compact` would find anything to do. */
   compactionDue(occasion: wire.Occasion, piHasCut: () => boolean, now: number): wire.CompactionPlan | null
@@ -25,6 +28,7 @@ export declare class ContextEngine {
   withheld(): Array<string>
   ctx(args: string, fetch: Fetch, now: number): wire.Reply
   toggles(): wire.Toggles
+  limitUsage(): string | null
   /** Releases the folder, and leaves the toggles for the session that starts with the same key. */
   leaveToggles(key?: string | undefined | null): void
   inheritToggles(key: string): void
@@ -44,6 +48,7 @@ export declare class ContextEngine {
   curatedSince(since: number): wire.CuratorNotice[]
   /** Records what is new and updates open tabs. Returns whether this session is being served. */
   observe(interactive: boolean, now: number): boolean
+  introduce(about: wire.About): void
   /** Lets the map name the instruction files. */
   noteSystemPrompt(systemPrompt: string): void
   /** Writes the last rows of a session that is ending, and gives the last notices. */
@@ -76,8 +81,6 @@ export declare class ContextEngine {
   /** Why a tool call must be blocked, if it must. */
   guard(tool: string, input: unknown): string | null
 }
-
-export declare function completions(command: string, typed: string): wire.Completion[]
 
 /** Why the package must stand aside in this version of Pi, if it must. */
 export declare function refusesPi(version: string): string | null

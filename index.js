@@ -843,6 +843,5 @@ function __napiStampBindingTarget(exportsObject, target) {
 module.exports.__napiBindingTarget = __napiStampBindingTarget(nativeBinding, __napiLoadedBindingTarget)
 module.exports = nativeBinding
 module.exports.ContextEngine = nativeBinding.ContextEngine
-module.exports.completions = nativeBinding.completions
 module.exports.refusesPi = nativeBinding.refusesPi
 module.exports.version = nativeBinding.version

@@ -24,9 +24,10 @@ test("the npm package needs no script and no compiler, holds only what runs, and
     "LICENSE",
     "extension",
     "extension/bundle.js",
-    "extension/index.ts",
     "index.js",
     "package.json",
+    "pi-context-native",
+    "pi-context-native/index.ts",
   ]);
   assert.equal(readJson(installed(user, "package.json")).scripts, undefined);
   await user.assertSweepsAndRecalls();

@@ -19,7 +19,7 @@ async function withCheckout(t, files = {}, options = {}) {
   const pi = await createPi(t, { ...options, bare: true });
   pi.checkout = join(pi.scratch, "my checkout");
   const filter = (path) => path !== join(ROOT, BUNDLE);
-  for (const name of ["package.json", "index.js", "extension", "scripts"])
+  for (const name of ["package.json", "index.js", "extension", "pi-context-native", "scripts"])
     cpSync(join(ROOT, name), join(pi.checkout, name), { recursive: true, filter });
   writeFiles(pi.checkout, files);
   pi.options.args = ["-e", pi.checkout];

@@ -30,7 +30,7 @@ const SETUPS = {
   "a built checkout": (user) => user.run(["install", ROOT]),
   async "from git (no bundle)"(user) {
     const folder = await installFrom(user, { "package.json": "{}" });
-    for (const name of ["package.json", "index.js", "extension", binaryName(PLATFORM)])
+    for (const name of ["package.json", "index.js", "extension", "pi-context-native", binaryName(PLATFORM)])
       cpSync(join(ROOT, name), join(folder, name), { recursive: true, filter: (path) => path !== join(ROOT, BUNDLE) });
   },
 };

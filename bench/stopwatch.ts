@@ -1,5 +1,5 @@
 // Loads the package with a stopwatch around every handler, command and tool that it registers.
-import extension from "../extension/index.ts";
+import extension from "../pi-context-native/index.ts";
 
 export default function (pi) {
   let laps = {};

@@ -4,10 +4,12 @@ import type { Saver } from "./ctx-save.ts";
 import type { Link } from "./link.ts";
 import type { Toggles } from "./wire.d.ts";
 
-function indicator({ save, think }: Toggles, { ui: { theme } }: ExtensionContext): string {
+/** `ctx(save|think)`, or `ctx 29k/100k (save|think)` under a limit, so that the footer has one `ctx` label. */
+function indicator({ save, think }: Toggles, usage: string | null, { ui: { theme } }: ExtensionContext): string {
   const paint = (text: string, lit: boolean): string => theme.fg(lit ? "text" : "dim", text);
   const any = save || think;
-  return paint("ctx(", any) + paint("save", save) + paint("|", save && think) + paint("think", think) + paint(")", any);
+  const start = usage ? `ctx ${usage} ${paint("(", any)}` : paint("ctx(", any);
+  return start + paint("save", save) + paint("|", save && think) + paint("think", think) + paint(")", any);
 }
 
 export function registerCtx(link: Link): void {
@@ -16,6 +18,7 @@ export function registerCtx(link: Link): void {
   let saver: Saver | undefined;
   /** The payloads of the last two steps, by step. Only references: they are read after an unexplained miss. */
   const payloads = new Map<number, unknown>();
+  /** What led up to the coming request: Pi's context hook, or its decision to keep the cache warm. */
   let asked = false;
   let warming = false;
 
@@ -24,7 +27,7 @@ export function registerCtx(link: Link): void {
     if (toggles.save) saver ??= new (await import("./ctx-save.ts")).Saver(link);
   }
 
-  /** Explains the last step's miss while its payloads are at hand, and keeps the next step's. */
+  /** Explains a cache miss in the last step by comparing its payload with the one before, then keeps `payload`. */
   function compare(ctx: ExtensionContext, payload?: unknown): Promise<void> | undefined {
     const [next, wanted] = link.safely(ctx, (engine) => [engine.stepCount(), engine.wantsComparison()] as const) ?? [0];
     const [before, after] = [payloads.get(next - 2), payloads.get(next - 1)];
@@ -36,7 +39,7 @@ export function registerCtx(link: Link): void {
     });
   }
 
-  link.footerParts.push((_engine, ctx) => indicator(toggles, ctx));
+  link.footerParts.push((engine, ctx) => indicator(toggles, engine.limitUsage(), ctx));
 
   link.command("ctx", "Save requests, strip thinking, explain cache misses", async (engine, args, ctx) => {
     await saver?.finish();
@@ -66,7 +69,7 @@ export function registerCtx(link: Link): void {
   });
   pi.on("session_tree", () => payloads.clear());
 
-  // The key names the session that ends, so that others in this process do not get its toggles.
+  // The toggles pass to the session that replaces this one. Their key names this session, so a subagent gets none.
   pi.on("session_shutdown", async ({ reason }, ctx) => {
     await saver?.finish();
     payloads.clear();

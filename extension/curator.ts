@@ -1,12 +1,11 @@
 // The curator: asks Pi's decision model in the background, and shows what its verdicts removed.
-import { stripVTControlCharacters } from "node:util";
 import type { ClassifierApi, ClassifierModel } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import type { ContextEngine } from "../index.js";
 import type { Link } from "./link.ts";
 import { RECORD_TYPE } from "./messages.ts";
-import { answer } from "./output.ts";
+import { answer, inert } from "./output.ts";
 import type { CuratorNotice } from "./wire.d.ts";
 
 type Judge = ClassifierModel<ClassifierApi>;
@@ -54,9 +53,6 @@ function announce(link: Link, engine: ContextEngine, { sessionManager }: Extensi
   if (!since) return;
   for (const notice of engine.curatedSince(Date.parse(since))) link.pi.appendEntry(NOTICE_TYPE, notice);
 }
-
-/** A session file may come from anywhere. */
-const inert = (value: unknown): string => stripVTControlCharacters(String(value)).replace(/\p{Cc}/gu, "");
 
 export function registerCurator(link: Link): void {
   let open = new AbortController();

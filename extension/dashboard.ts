@@ -1,28 +1,84 @@
 // The dashboard, analytics and /context-map.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ContextEngine } from "../index.js";
 import type { Link } from "./link.ts";
 import { notice } from "./output.ts";
+import type { About } from "./wire.d.ts";
+
+const WATCH_MS = 500;
+
+/** Calls `check` regularly until it is cleared or collected. It keeps neither Pi nor a forgotten session alive. */
+function watch(check: WeakRef<() => void>): NodeJS.Timeout {
+  const timer = setInterval(() => (check.deref() ?? (() => clearInterval(timer)))(), WATCH_MS);
+  return timer.unref();
+}
+
+function about({ sessionManager, hasUI }: ExtensionContext): About {
+  return {
+    name: sessionManager.getSessionName(),
+    file: sessionManager.getSessionFile(),
+    isFork: Boolean(sessionManager.getHeader()?.parentSession),
+    isHeadless: !hasUI,
+  };
+}
 
 export function registerDashboard(link: Link): void {
   const { pi } = link;
   let pending: NodeJS.Immediate | undefined;
+  let watcher: NodeJS.Timeout | undefined;
+  /** What was last handed to the dashboard: the session's engine, and its last entry. */
+  let seen: { ctx: ExtensionContext; engine: ContextEngine; leaf: string | null } | undefined;
   let served = false;
   let ended = false;
+
+  function observe(ctx: ExtensionContext): void {
+    link.safely(ctx, (engine) => {
+      const interactive = ctx.mode === "tui";
+      if (engine !== seen?.engine) engine.introduce(about(ctx));
+      if (served || interactive) engine.noteSystemPrompt(ctx.getSystemPrompt());
+      served = engine.observe(interactive, Date.now());
+      seen = { ctx, engine, leaf: ctx.sessionManager.getLeafId() };
+      if (served || ctx.hasUI) watcher ??= watch(new WeakRef(checkIdle));
+    });
+  }
+
+  function stop(): void {
+    clearImmediate(pending);
+    clearInterval(watcher);
+    pending = watcher = seen = undefined;
+    ended = true;
+  }
+
+  /** A program that embeds Pi may dispose of a session without an event, and then every use of its ctx throws. */
+  function unlessDisposed(work: () => void): void {
+    try {
+      work();
+    } catch {
+      const engine = seen?.engine;
+      stop();
+      try {
+        engine?.leave(Date.now());
+      } catch {
+        // There is nobody left to tell.
+      }
+    }
+  }
 
   /** Waits until the hooks are done and Pi has stored the message, so that no turn pays for it. */
   function observeSoon(ctx: ExtensionContext): void {
     if (ended) return;
     pending ??= setImmediate(() => {
       pending = undefined;
-      try {
-        link.safely(ctx, (engine) => {
-          const interactive = ctx.mode === "tui";
-          if (served || interactive) engine.noteSystemPrompt(ctx.getSystemPrompt());
-          served = engine.observe(interactive, Date.now());
-        });
-      } catch {
-        // A program that embeds Pi may dispose of a session unannounced, and then every use of ctx throws.
-      }
+      unlessDisposed(() => observe(ctx));
+    });
+  }
+
+  /** Pi has no event for the end of a `!` command, so an idle session is checked for new entries. */
+  function checkIdle(): void {
+    unlessDisposed(() => {
+      if (!seen?.ctx.isIdle()) return;
+      const { ctx, leaf } = seen;
+      if (ctx.sessionManager.getLeafId() !== leaf) link.safely(ctx, () => link.refresh(ctx));
     });
   }
 
@@ -30,14 +86,15 @@ export function registerDashboard(link: Link): void {
   pi.on("message_end", ({ message }, ctx) => {
     if (served && message.role === "assistant") observeSoon(ctx);
   });
-  pi.on("session_start", (_event, ctx) => {
-    ended = false;
-    observeSoon(ctx);
-  });
+  for (const event of ["session_start", "session_info_changed"] as const) {
+    pi.on(event as "session_start", (_event, ctx) => {
+      ended = false;
+      link.safely(ctx, (engine) => engine.introduce(about(ctx)));
+      observeSoon(ctx);
+    });
+  }
   pi.on("session_shutdown", (_event, ctx) => {
-    clearImmediate(pending);
-    pending = undefined;
-    ended = true;
+    stop();
     for (const text of link.safely(ctx, (engine) => engine.leave(Date.now())) ?? []) notice(ctx, text);
   });
 

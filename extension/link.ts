@@ -175,7 +175,7 @@ export class Link {
       description,
       getArgumentCompletions: (typed) => {
         try {
-          const items = this.#addon.completions(name, typed).map((item) => ({ ...item, label: item.value }));
+          const items = this.#engine?.completions(name, typed) ?? [];
           return items.length ? items : null;
         } catch (error) {
           this.#noteFault(error);

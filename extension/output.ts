@@ -1,10 +1,12 @@
 // Getting text to the user in every mode.
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
+import { stripVTControlCharacters } from "node:util";
 import { type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import type { Level } from "./wire.d.ts";
 
-// A subagent's session has no UI and calls its mode "print", whatever the Pi around it does with the output.
+// A subagent's session always calls its mode "print". These two tell whether the Pi around it is drawing a screen or
+// writing JSON, either of which our text would corrupt.
 const hasScreen = (): boolean => isatty(0) && process.stdin.isRaw;
 const hasJsonStream = (): boolean => ["rpc", "json"].includes(parseArgs(process.argv.slice(2)).mode ?? "");
 
@@ -20,5 +22,8 @@ export function notice(ctx: ExtensionContext, text: string): void {
   if (ctx.hasUI) ctx.ui.notify(named, "warning");
   else if (!hasScreen()) process.stderr.write(`${named}\n`);
 }
+
+/** Text that a terminal cannot act on. A session file may come from anywhere. */
+export const inert = (value: unknown): string => stripVTControlCharacters(String(value)).replace(/\p{Cc}/gu, "");
 
 export const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -17,7 +17,7 @@ function neighbours(pi: ExtensionAPI): string[] {
 }
 
 export function registerPcn(link: Link): void {
-  link.command("pcn", "Context pruning: status, sweep, doctor, enable, disable", (engine, args, ctx) => {
+  link.command("pcn", "Context pruning: status, sweep, restore, pin, doctor, on, off", (engine, args, ctx) => {
     const around = {
       piVersion: VERSION,
       runtime: process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`,
@@ -25,6 +25,6 @@ export function registerPcn(link: Link): void {
       neighbours: neighbours(link.pi),
       fault: link.fault,
     };
-    return engine.pcn(args, around, Date.now());
+    return engine.pcn(args, around, Date.now(), link.fetcher(ctx));
   });
 }

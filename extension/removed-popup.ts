@@ -106,6 +106,7 @@ export class Popup implements Component, Focusable {
     else if (matchesKey(data, "home")) this.#move(Number.NEGATIVE_INFINITY);
     else if (matchesKey(data, "end")) this.#move(Number.POSITIVE_INFINITY);
     else if (matchesKey(data, "ctrl+r")) this.#act("restore");
+    else if (matchesKey(data, "ctrl+u")) this.#run("undo");
     else if (matchesKey(data, "ctrl+p")) this.#act("pin");
     else if (keys.matches(data, "tui.select.cancel")) {
       if (reader) this.#reader = undefined;
@@ -130,8 +131,11 @@ export class Popup implements Component, Focusable {
   }
 
   #act(verb: "restore" | "pin"): void {
-    if (!this.#row) return;
-    this.#reply = this.#actions.run(`${verb} ${this.#row.ref}`);
+    if (this.#row) this.#run(`${verb} ${this.#row.ref}`);
+  }
+
+  #run(command: string): void {
+    this.#reply = this.#actions.run(command);
     if (!this.#reply.record) return;
     this.#reader = undefined;
     this.#listing = this.#list();
@@ -214,6 +218,7 @@ export class Popup implements Component, Focusable {
       ? [keyHint("tui.input.tab", "switch")]
       : [keyHint("tui.select.confirm", "open"), keyHint("tui.input.tab", this.#bySize ? "in order" : "by size")];
     const leave = keyHint("tui.select.cancel", this.#reader ? "back" : "close");
-    return [...own, rawKeyHint("ctrl+r", "restore"), rawKeyHint("ctrl+p", "pin"), leave].join("  ");
+    const actions = [rawKeyHint("ctrl+r", "restore"), rawKeyHint("ctrl+u", "undo"), rawKeyHint("ctrl+p", "pin")];
+    return [...own, ...actions, leave].join("  ");
   }
 }

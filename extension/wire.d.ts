@@ -1,5 +1,19 @@
 // Generated from the Rust types of the same names. To update: PCN_UPDATE=1 cargo test wire
 
+export type About = {
+/**
+ * The name that was given with Pi's `/name`.
+ */
+name?: string,
+/**
+ * Pi's file for the session. None if it is not saved.
+ */
+file?: string, isFork: boolean,
+/**
+ * It has no user interface, like a subagent or `pi -p`.
+ */
+isHeadless: boolean, };
+
 /**
  * Money is in US dollars.
  */
@@ -97,10 +111,11 @@ followUp: string | null, };
 
 export type CompactionReason = "manual" | "instructed" | "threshold" | "overflow";
 
+export type Completion = {
 /**
- * One form of a command's arguments.
+ * Replaces all that was typed after the command.
  */
-export type Completion = { value: string, description: string, };
+value: string, label: string, description: string, };
 
 export type Contents = { original: string, stub: string, };
 
@@ -158,11 +173,20 @@ export type HeavyItem = { label: string, slice: Slice, tokens: number, };
 /**
  * Lists start with the latest.
  */
-export type History = { all: Total, projects: Array<Total>, sessions: Array<Total>,
+export type History = { all: Total, projects: Array<Total>, sessions: Array<PastSession>,
 /**
- * Why there is none.
+ * Why there is no history, if it cannot be read.
  */
 problem: string | null, };
+
+/**
+ * How the page names a session.
+ */
+export type Identity = { id: string, project: string,
+/**
+ * Its name in Pi, or else the start of its first prompt.
+ */
+name: string | null, role: string | null, };
 
 export type Insight = { text: string, command: string, };
 
@@ -180,7 +204,11 @@ export type JudgeRequest = { batch: import("@earendil-works/pi-ai").ClassifierCo
 
 export type Level = "info" | "warning" | "error";
 
-export type ListedItem = { ref: string, size: string, when: string, what: string, reason: string, };
+export type ListedItem = { ref: string, size: string, when: string, what: string, reason: string,
+/**
+ * One of our rules removed it, so `/removed restore` can bring it back.
+ */
+byRule: boolean, };
 
 export type Listing = { summary: string, rows: Array<ListedItem>, };
 
@@ -213,6 +241,21 @@ continues: boolean,
 hasQueue: boolean, };
 
 /**
+ * Why a session is not served.
+ */
+export type Off = { state: string,
+/**
+ * The command that changes the state, or the setting that causes it.
+ */
+remedy: string, };
+
+export type PastSession = { id: string, name: string | null, role: string | null,
+/**
+ * Separated by commas.
+ */
+models: string | null, total: Total, };
+
+/**
  * Pi's settings for its own compaction, with the selected model's overrides applied.
  */
 export type PiCompaction = { enabled: boolean,
@@ -239,6 +282,9 @@ configPath?: string,
  */
 longCacheRetention: boolean, sessionId: string, };
 
+/**
+ * One step in the chart.
+ */
 export type Point = { sent: number, bare: number, marks?: Array<Mark>, };
 
 /**
@@ -252,11 +298,14 @@ export type Recalled = { text: string,
  */
 imagesOf: string | null, };
 
-export type Removed = { ref: string, label: string, tokens: number, rule: string | null, reason: string,
 /**
- * None for what was compacted, or is kept from the model by somebody else.
+ * The end of a list of removed items, the latest first.
  */
-preview: string | null, stub: string | null, };
+export type RemovedRows = { summary: string, rows: Array<ListedItem>,
+/**
+ * How many earlier ones are left out.
+ */
+more: number, };
 
 export type Reply = { text: string, level: Level,
 /**
@@ -268,26 +317,33 @@ export type RequestPart = "tools" | "system" | "messages" | "settings";
 
 export type Selection = {
 /**
- * Words that a row must all hold.
+ * Words that a row must all hold. If no row does, the originals are searched for this text.
  */
 filter: string, bySize: boolean, };
-
-export type Served = { id: string, project: string, };
 
 export type Share = { slice: Slice, tokens: number, percent: number, };
 
 export type Slice = "System" | "Tools" | "History" | "Files" | "Summaries";
 
-export type Snapshot = { id: string, at: number, project: string, model: string,
+export type Snapshot = { at: number, branch: string | null, model: string,
 /**
- * All that the server has.
+ * All the sessions that the server shows, for the page's menu.
  */
-sessions: Array<Served>, map: ContextMap, bill: Bill, steps: Array<Point>, events: Array<Event>, removed: Array<Removed>, removedCount: number, };
+sessions: Array<Identity>, map: ContextMap, bill: Bill, steps: Array<Point>, sweeps: number, compactions: number, events: Array<Event>,
+/**
+ * How many items are out of the view, in words.
+ */
+tally: string, removed: RemovedRows, id: string, project: string,
+/**
+ * Its name in Pi, or else the start of its first prompt.
+ */
+name: string | null, role: string | null, };
 
 /**
- * What the page starts from.
+ * The data that is embedded in the page. A page can be saved and passed on, so this is always `Detail::Shareable`:
+ * the live page gets the rest from its event stream.
  */
-export type Start = { live: boolean, snapshot: Snapshot | null, history: History | null, };
+export type Start = { live: boolean, snapshot: Snapshot | null, };
 
 /**
  * Where a file was last touched: in the last 30% of the messages, the middle, or the first 30%.
@@ -315,14 +371,30 @@ neighbours: Array<string>,
  */
 fault?: string, };
 
+/**
+ * The data of a `pcn-sweep` entry, which the terminal draws and the model is never sent. This is a stored format.
+ */
+export type SweepLine = { summary: string, items: Array<string>, };
+
 export type Toggles = { save: boolean, think: boolean,
 /**
  * How many finished replies keep their thinking.
  */
 keep: number, };
 
+/**
+ * The sum over one session, one project, or all of them. Money is in US dollars.
+ */
 export type Total = { project: string, sessions: number, steps: number,
 /**
  * The last call, in milliseconds since the epoch.
  */
-at: number, cost: number, bare: number, };
+at: number,
+/**
+ * Prompt tokens of all steps.
+ */
+sent: number, cost: number,
+/**
+ * What Pi would have cost without this package, estimated. It is 0 if no model had prices.
+ */
+bare: number, };

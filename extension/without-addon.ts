@@ -56,6 +56,11 @@ export function registerWithoutAddon(pi: ExtensionAPI, { cause, cure, version, f
     ["disable dashboard", turnOff(DASHBOARD_DISABLED, "The dashboard")],
   ]);
   const names = [...forms.keys()];
+  const synonyms = new Map([
+    ["", "status"],
+    ["on", "enable"],
+    ["off", "disable"],
+  ]);
 
   pi.on("session_start", ({ reason }, ctx) => {
     if ((reason === "startup" || reason === "reload") && isOn(ctx, DISABLED)) notice(ctx, explanation);
@@ -67,7 +72,8 @@ export function registerWithoutAddon(pi: ExtensionAPI, { cause, cure, version, f
       return items.length ? items : null;
     },
     handler: async (args, ctx) => {
-      const form = forms.get(args.trim().toLowerCase().replace(/\s+/g, " ") || "status");
+      const words = args.trim().toLowerCase().split(/\s+/);
+      const form = forms.get(words.map((word) => synonyms.get(word) ?? word).join(" "));
       if (!form) return answer(ctx, `${explanation}\nUntil then, use /pcn ${names.join(" | ")}`, "error");
       try {
         answer(ctx, form(ctx));

@@ -14,7 +14,7 @@ use pcn_core::{
         recall::{Fetch, Recall},
     },
     report::{
-        Reply,
+        Detail, Reply,
         ledger::{Bill, Ledger},
         map::{self, ContextMap},
         misses::{Comparisons, Difference},
@@ -23,6 +23,7 @@ use pcn_core::{
 };
 
 use super::{
+    about::About,
     capture::{Folder, MOST_BYTES},
     check::Check,
     curator::{Curator, Judge, JudgeOutcome, JudgeRequest},
@@ -35,6 +36,7 @@ use super::{
 
 pub struct Engine {
     place: Place,
+    about: About,
     pruner: Pruner,
     config_files: ConfigFiles,
     limit_file: LimitFile,
@@ -58,6 +60,7 @@ impl Engine {
             Default::default();
         let mut engine = Self {
             place,
+            about: About::default(),
             pruner,
             config_files,
             limit_file,
@@ -76,6 +79,14 @@ impl Engine {
 
     pub fn place(&self) -> &Place {
         &self.place
+    }
+
+    pub fn about(&self) -> &About {
+        &self.about
+    }
+
+    pub fn introduce(&mut self, about: About) {
+        self.about = about;
     }
 
     pub fn pruner(&self) -> &Pruner {
@@ -115,6 +126,9 @@ impl Engine {
     }
 
     pub fn reload_config(&mut self) {
+        if self.database().is_none() {
+            self.store.pass_over(&self.pruner.session().meter);
+        }
         let (config, pruning) = self.config_files.reload(&self.place);
         self.pruner.configure(|settings| (settings.config, settings.pruning) = (config, pruning));
         if let Some(problem) = &self.config_files.problem {
@@ -144,7 +158,7 @@ impl Engine {
         LimitFile::save(&self.place, &Limit { tokens, ..self.settings().limit.clone() })?;
         self.reload_limit();
         self.pruner.resume_compaction();
-        // The command's answer says this.
+        // The command's own answer gives this warning, so it must not come again as a notice.
         if let Some(warning) = ceiling::limit_above_window(self.settings()) {
             self.pruner.notices().mute(warning);
         }
@@ -155,19 +169,21 @@ impl Engine {
         Recall::new(self.session(), self.settings(), fetch)
     }
 
-    /// Our part of Pi's footer.
+    /// Our state, for Pi's footer.
     pub fn footer(&self) -> String {
         let (view, raw) = (self.session().view_tokens(), self.session().raw_tokens());
-        let state = match self.settings().pruning {
+        match self.settings().pruning {
             _ if self.config_files.problem.is_some() => "pcn config error".into(),
             Pruning::Off => "pcn off".into(),
             _ if raw >= view.saturating_add(1000) => format!("pcn -{}", abbreviate(raw - view)),
             _ => "pcn".into(),
-        };
-        match self.settings().limit.tokens {
-            Some(limit) => format!("{state} · ctx {}/{}", abbreviate(view), abbreviate(limit)),
-            None => state,
         }
+    }
+
+    /// How much of the `/max-context` limit is used, for Pi's footer: `29k/100k`.
+    pub fn limit_usage(&self) -> Option<String> {
+        let limit = self.settings().limit.tokens?;
+        Some(format!("{}/{}", abbreviate(self.session().view_tokens()), abbreviate(limit)))
     }
 
     pub fn ledger(&self) -> Ref<'_, Ledger> {
@@ -179,8 +195,8 @@ impl Engine {
         Bill::of(self.session(), &self.ledger())
     }
 
-    pub fn map(&self) -> ContextMap {
-        ContextMap::of(self.session(), self.settings(), &self.instructions)
+    pub fn map(&self, detail: Detail) -> ContextMap {
+        ContextMap::of(self.session(), self.settings(), &self.instructions, detail)
     }
 
     /// Lets the map name the instruction files.
@@ -197,11 +213,8 @@ impl Engine {
     pub fn record(&mut self, now: f64, closing: bool) {
         if self.database().is_some() {
             drop(self.ledger());
-            self.store.record(&self.place, &self.pruner, self.ledger.get_mut(), now, closing);
         }
-        if closing {
-            self.store.flush();
-        }
+        self.store.record((&self.place, &self.about), &self.pruner, self.ledger.get_mut(), now, closing);
         if let Some(problem) = self.store.problem() {
             self.warn(format!("{problem}. It is left as it is, and pruning goes on."));
         }
@@ -254,7 +267,7 @@ impl Engine {
         self.comparisons.note(self.pruner.session(), difference);
     }
 
-    /// Only Pi knows where the text would go, so the answer to switching it on comes from `judge_found`.
+    /// Switching the curator on is answered later, by `judge_found`: only Pi knows which host the text would go to.
     pub fn switch_curator(&mut self, on: bool) -> Result<()> {
         consent::write(&self.place, on)?;
         self.reload_config();

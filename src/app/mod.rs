@@ -1,7 +1,9 @@
 //! Everything that touches the disk, a thread or the network.
 
+pub mod about;
 pub mod capture;
 mod check;
+mod clock;
 pub mod commands;
 pub mod curator;
 pub mod dashboard;
@@ -9,5 +11,5 @@ mod disk;
 pub mod engine;
 mod error;
 pub mod settings;
-mod store;
+pub mod store;
 pub mod toggles;

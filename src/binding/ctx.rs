@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use super::{ContextEngine, FetchEntry, fetching};
 use crate::app::{capture::Folder, commands};
 
-/// One capture on its way to the disk. It stays UTF-16 until it is off Pi's thread, which then only copies it.
+/// One request on its way to the disk. It is converted from UTF-16 on the writer's thread, to spare Pi's.
 pub struct Capture {
     folder: Option<Arc<Mutex<Folder>>>,
     json: Option<Utf16String>,
@@ -49,6 +49,11 @@ impl ContextEngine {
     #[napi(catch_unwind, ts_return_type = "wire.Toggles")]
     pub fn toggles<'e>(&self, env: &'e Env) -> Result<Unknown<'e>> {
         env.to_js_value(&self.engine.lock().toggles())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn limit_usage(&self) -> Option<String> {
+        self.engine.lock().limit_usage()
     }
 
     /// Releases the folder, and leaves the toggles for the session that starts with the same key.

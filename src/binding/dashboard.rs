@@ -15,6 +15,12 @@ impl ContextEngine {
         self.publisher.publish(&self.engine, interactive)
     }
 
+    #[napi(catch_unwind, ts_args_type = "about: wire.About")]
+    pub fn introduce(&self, env: &Env, about: Unknown) -> Result<()> {
+        self.engine.lock().introduce(env.from_js_value(about)?);
+        Ok(())
+    }
+
     /// Lets the map name the instruction files.
     #[napi(catch_unwind)]
     pub fn note_system_prompt(&self, system_prompt: String) {

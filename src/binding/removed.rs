@@ -2,7 +2,10 @@
 
 use napi::{Env, Error, Result, Unknown};
 use napi_derive::napi;
-use pcn_core::report::{Reply, removed};
+use pcn_core::report::{
+    Reply,
+    removed::{self, Reader},
+};
 
 use super::{ContextEngine, FetchEntry, fetching};
 use crate::app::commands;
@@ -21,7 +24,7 @@ impl ContextEngine {
 
     #[napi(catch_unwind, ts_args_type = "ref: string, fetch: Fetch", ts_return_type = "wire.Contents")]
     pub fn removed_contents<'e>(&self, env: &'e Env, reference: String, fetch: FetchEntry) -> Result<Unknown<'e>> {
-        let contents = removed::contents(&self.engine.lock().recall(&fetching(&fetch)), &reference);
+        let contents = removed::contents(&self.engine.lock().recall(&fetching(&fetch)), &reference, Reader::Terminal);
         env.to_js_value(&contents.map_err(|error| Error::from_reason(error.to_string()))?)
     }
 }

@@ -13,15 +13,18 @@ use pcn_core::{
         curated::CuratorNotice,
         misses::Difference,
         removed::{Contents, Listing, Selection},
+        sweep::SweepLine,
     },
 };
 use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::app::{
+    about::About,
     commands::{Completion, Surroundings},
     curator::{Judge, JudgeOutcome, JudgeRequest},
-    dashboard::page::Start,
+    dashboard::{Off, page::Start},
     settings::Place,
+    store::History,
     toggles::Toggles,
 };
 
@@ -35,7 +38,7 @@ struct Declarations(BTreeMap<String, (&'static str, String)>);
 impl TypeVisitor for Declarations {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
         let config = Config::new().with_large_int("number");
-        // Only a type of our own has a path.
+        // Built-in types such as Vec have no output path, and need no declaration.
         if T::output_path().is_none() {
             return T::visit_generics(self);
         }
@@ -47,7 +50,7 @@ impl TypeVisitor for Declarations {
     }
 }
 
-/// The types that these hold come with them.
+/// The declarations of these types, and of every type that they contain.
 macro_rules! declarations {
     ($($type:ty,)*) => {{
         let mut declarations = Declarations::default();
@@ -63,7 +66,7 @@ fn the_generated_types_are_current() {
         Occasion, CompactionReason, CompactionAdvice, CompactionOutcome,
         Toggles, Difference, Selection, Listing, Contents,
         Judge, JudgeRequest, JudgeOutcome, CuratorNotice,
-        Start<'static>,
+        Start<'static>, History, Off, About, SweepLine,
     };
     let generated: String =
         [HEAD, &declarations].concat().lines().map(|line| line.trim_end().to_owned() + "\n").collect();

@@ -1,16 +1,16 @@
-//! The event log. It is read off the session, so it is the same after a resume.
+//! The event log and the chart's marks. They are read off the session, so they are the same after a resume.
 
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::{Detail, label, ledger::Ledger, sweep};
 use crate::{
     model::{
         entry::Kind,
-        session::{MissCause, Session},
+        session::{MissCause, Session, Sweep},
         view::Cause,
     },
-    report::{ledger::Ledger, removed::Item},
-    text::{abbreviate, dollars, one_line, plural},
+    text::{abbreviate, dollars, one_line},
 };
 
 const MOST_EVENTS: usize = 100;
@@ -42,75 +42,68 @@ pub enum Mark {
     Miss,
 }
 
-/// What happened to the context before a step's request. The miss that a sweep or compaction brings is part of it.
+/// What happened just before a step's request. A cache miss that a sweep or a compaction caused gets no mark of its own.
 pub fn marks(session: &Session, step: usize) -> impl Iterator<Item = Mark> {
-    let call = &session.meter.calls[step];
-    let swept = call.rewritten.is_some_and(|cause| cause != Cause::Neighbour);
-    let marks =
-        [(call.after_compaction, Mark::Compaction), (swept, Mark::Sweep), (miss(session, step).is_some(), Mark::Miss)];
+    let marks = [
+        (session.meter.calls[step].after_compaction, Mark::Compaction),
+        (!sweeps_before(session, step).is_empty(), Mark::Sweep),
+        (miss(session, step).is_some(), Mark::Miss),
+    ];
     marks.into_iter().filter_map(|(happened, mark)| happened.then_some(mark))
 }
 
-/// The latest first. `removed` is in the order of time.
-pub fn latest(session: &Session, ledger: &Ledger, removed: &[Item]) -> Vec<Event> {
+/// How often the branch was compacted, also since its last step.
+pub fn compactions(session: &Session) -> usize {
+    session.transcript.messages.iter().filter(|message| message.kind == Kind::Compaction).count()
+}
+
+/// The latest first.
+pub fn latest(session: &Session, ledger: &Ledger, detail: Detail) -> Vec<Event> {
     let Session { transcript, meter, .. } = session;
-    let mut events = Vec::new();
-    if let Some(cause) = meter.rewritten {
-        events.extend(sweep(session, meter.calls.len(), cause, removed));
-    }
-    for message in transcript.messages.iter().rev() {
-        let event = |kind, text| Event { at: message.at, kind, text };
+    let sweeps = |step| sweeps_before(session, step).iter().rev().map(|sweep| swept(session, sweep));
+    let mut events: Vec<Event> = sweeps(transcript.steps.len()).collect();
+    for (index, message) in transcript.messages.iter().enumerate().rev() {
         if events.len() >= MOST_EVENTS {
             break;
-        } else if message.kind == Kind::User {
-            events.push(event(
-                EventKind::Prompt,
-                format!("Prompt of {} tokens", abbreviate(meter.calibrated(message.tokens))),
-            ));
-        } else if message.kind == Kind::Compaction {
-            let text = format!("Compacted into a summary of {} tokens", abbreviate(meter.calibrated(message.tokens)));
-            events.push(event(EventKind::Compaction, text));
-        } else if transcript.step_of(message).is_some() {
-            let step = message.step;
-            let fetches = ledger.lines[step].recalls > 0;
-            let (kind, note) =
-                if fetches { (EventKind::Recall, " fetches what was removed") } else { (EventKind::Step, "") };
-            events.push(event(
-                kind,
-                format!("Step {}{note}: {}", step + 1, one_line(&transcript.describe(message), 100)),
-            ));
-            events.extend(miss(session, step).map(|text| event(EventKind::Miss, text)));
-            events.extend(meter.calls[step].rewritten.and_then(|cause| sweep(session, step, cause, removed)));
+        }
+        let event = |kind, text| Event { at: message.at, kind, text };
+        let size = || abbreviate(meter.calibrated(message.tokens));
+        let what = || one_line(&label::of_message(session, index, detail), 100);
+        match message.kind {
+            Kind::User => events.push(event(EventKind::Prompt, format!("Prompt of {} tokens", size()))),
+            Kind::Aside => events.push(event(EventKind::Prompt, format!("Added {} tokens: {}", size(), what()))),
+            Kind::Compaction => {
+                events.push(event(EventKind::Compaction, format!("Compacted into a summary of {} tokens", size())));
+            }
+            Kind::Assistant if !message.failed => {
+                let step = message.step;
+                let (kind, note) = match ledger.lines[step].recalls {
+                    0 => (EventKind::Step, ""),
+                    _ => (EventKind::Recall, " fetches what was removed"),
+                };
+                events.push(event(kind, format!("Step {}{note}: {}", step + 1, what())));
+                events.extend(miss(session, step).map(|text| event(EventKind::Miss, text)));
+                events.extend(sweeps(step));
+            }
+            _ => {}
         }
     }
     events
 }
 
-/// The change that was made to the view before a step.
-fn sweep(session: &Session, step: usize, cause: Cause, removed: &[Item]) -> Option<Event> {
-    let calls = &session.meter.calls;
-    let why = match cause {
-        Cause::Rent => "it pays",
-        Cause::ColdCache => "the cache was cold",
-        Cause::Limit => "the limit was near",
-        Cause::Command => "you asked",
-        Cause::Arrival | Cause::Neighbour | Cause::Curator => return None,
-    };
-    let until =
-        |step: usize| calls.get(step).map_or(removed.len(), |call| removed.partition_point(|item| item.at <= call.at));
-    let made = removed.get(step.checked_sub(1).map_or(0, until)..until(step)).unwrap_or_default();
-    let at = made.last().map(|item| item.at).or(calls.get(step).or(calls.last()).map(|call| call.at))?;
-    let mut text = match made.iter().filter(|item| item.rule.is_some()).count() {
-        0 if cause == Cause::Command => format!("Changed what is sent, because {why}"),
-        0 => format!("Swept, because {why}"),
-        count => format!("Swept {}, because {why}", plural(count, "item")),
-    };
-    if let Some(miss) =
-        session.meter.miss(step).filter(|miss| miss.cause == MissCause::Ours(cause) && miss.dollars > 0.0)
-    {
+/// The sweeps that this step's request was the first to be sent with.
+fn sweeps_before(session: &Session, step: usize) -> &[Sweep] {
+    let first_from = |step| session.sweeps.partition_point(|sweep| sweep.step < step);
+    &session.sweeps[first_from(step)..first_from(step + 1)]
+}
+
+fn swept(session: &Session, sweep: &Sweep) -> Event {
+    let mut text = sweep::summary(session, sweep);
+    let rewrite = session.meter.miss(sweep.step).filter(|miss| miss.cause == MissCause::Ours(sweep.cause));
+    if let Some(miss) = rewrite.filter(|miss| miss.dollars > 0.0) {
         text += &format!(". The rewrite cost {}", dollars(miss.dollars));
     }
-    Some(Event { at, kind: EventKind::Sweep, text })
+    Event { at: sweep.at, kind: EventKind::Sweep, text }
 }
 
 fn miss(session: &Session, step: usize) -> Option<String> {
@@ -119,6 +112,7 @@ fn miss(session: &Session, step: usize) -> Option<String> {
         MissCause::ModelSwitch => "the model changed",
         MissCause::Expiry => "the cache had expired",
         MissCause::Ours(Cause::Neighbour) => "another extension changed a message",
+        MissCause::Ours(_) if sweeps_before(session, step).is_empty() => "a restore, a pin or /ctx think",
         MissCause::Other => "cause unknown",
         MissCause::Ours(_) | MissCause::Compaction => return None,
     };

@@ -1,7 +1,9 @@
 //! What the user is told. Each report takes the session and the settings that it needs, and changes neither.
 
 pub mod curated;
+mod effect;
 pub mod events;
+mod label;
 pub mod ledger;
 pub mod map;
 pub mod misses;
@@ -9,5 +11,7 @@ pub mod removed;
 mod reply;
 pub mod sweep;
 pub mod thinking;
+pub mod typing;
 
+pub use label::{Detail, branch, first_prompt};
 pub use reply::{Level, Reply};

@@ -4,19 +4,18 @@ use std::path::Path;
 
 use pcn_core::{
     report::{
-        Reply,
+        Detail, Reply,
         map::{ContextMap, Status},
     },
     text::{abbreviate, one_line},
 };
 
-use super::{Forms, status, table, usage};
+use super::{Forms, keywords, status, table, unknown, usage};
 use crate::app::{
     dashboard::{self, Shared, Snapshot, hub, page},
     disk,
     engine::Engine,
     error::Result,
-    store::History,
 };
 
 pub const FORMS: Forms = &[("stop", "stop the dashboard's server")];
@@ -26,24 +25,21 @@ const HEAVIEST: usize = 5;
 
 /// `serves` is false where Pi exits right after the command.
 pub fn run(shared: &Shared, arguments: &str, serves: bool, now: f64) -> Reply {
-    match arguments.trim().to_lowercase().as_str() {
-        "" => show(shared, serves, now),
-        "stop" if hub::stop_for_user() => Reply::info("The dashboard is stopped. /context-map starts it again."),
-        "stop" => Reply::info("The dashboard is not running."),
-        _ => {
-            Reply::error(format!("Unknown: /context-map {}\n{}", one_line(arguments, 60), usage("context-map", FORMS)))
-        }
+    match keywords(arguments).iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] | ["enable" | "show" | "status"] => show(shared, serves, now),
+        ["disable"] if hub::stop_for_user() => Reply::info("The dashboard is stopped. /context-map starts it again."),
+        ["disable"] => Reply::info("The dashboard is not running."),
+        ["help"] => Reply::info(usage("context-map", FORMS)),
+        _ => unknown("context-map", FORMS, arguments),
     }
 }
 
 fn show(shared: &Shared, serves: bool, now: f64) -> Reply {
     let mut engine = shared.lock();
     engine.reload_config();
-    let snapshot = Snapshot::of(&engine, now);
-    let history = History::read(engine.database().as_deref(), &engine.place().session_id);
-    let report = write(&engine, "report.html", &page::report(&snapshot, &history));
+    let report = write_report(&engine, now);
     let link = match dashboard::why_off(&engine) {
-        Some(why) => Ok(why),
+        Some(off) => Ok(off.to_string()),
         None if serves => dashboard::serve(shared, &engine),
         None => Ok("not started, as Pi is about to exit".into()),
     };
@@ -53,18 +49,26 @@ fn show(shared: &Shared, serves: bool, now: f64) -> Reply {
         ("Report", report.unwrap_or_else(|error| format!("not written: {error}"))),
         ("Live", link.unwrap_or_else(|error| error.to_string())),
     ];
-    let text = format!("{}\n\n{}", draw(&snapshot.map), table(&rows));
+    let text = format!("{}\n\n{}", draw(&engine.map(Detail::Private)), table(&rows));
     if failed { Reply::warning(text) } else { Reply::info(text) }
 }
 
-/// A file that leads a browser to the live page, once for each process. A link in a command line would show the
-/// token to every local user.
+/// Every Pi overwrites `report.html`, so the path that is given back is that of a copy named for this session.
+fn write_report(engine: &Engine, now: f64) -> Result<String> {
+    let html = page::report(&Snapshot::of(engine, Detail::Shareable, now));
+    write(engine, "report.html", &html)?;
+    let id = engine.place().session_id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    write(engine, &format!("report-{id}.html"), &html)
+}
+
+/// Writes a file that redirects a browser to the live page, once for each process. The browser is started with this
+/// file because the link itself, on a command line, would show the token to every local user.
 pub fn doorway(engine: &Engine) -> Option<String> {
     let link = dashboard::why_off(engine).is_none().then(hub::link_to_open)??;
     write(engine, "open.html", &page::redirect(&link)).ok()
 }
 
-/// Gives the file's path.
+/// Writes a file into `~/.pi/context-map/`, and gives its path.
 fn write(engine: &Engine, name: &str, html: &str) -> Result<String> {
     let path = Path::new(&engine.place().home).join(&engine.place().config_dir_name).join("context-map").join(name);
     disk::write_private(&path, html.as_bytes())?;

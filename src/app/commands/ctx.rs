@@ -1,4 +1,4 @@
-//! `/ctx`.
+//! `/ctx`: saving requests, stripping thinking, and explaining cache misses.
 
 use pcn_core::{
     policy::recall::Fetch,
@@ -6,12 +6,12 @@ use pcn_core::{
     text::one_line,
 };
 
-use super::{Forms, usage};
+use super::{Forms, keywords, unknown, usage};
 use crate::app::{engine::Engine, toggles::Toggles};
 
 pub const FORMS: Forms = &[
-    ("save", "write each request to ctx/, or stop"),
-    ("think", "strip older thinking from requests, or stop"),
+    ("save", "write each request to ctx/, or stop; also save on and save off"),
+    ("think", "strip older thinking from requests, or stop; also think on and think off"),
     ("think N", "strip it from all but the last N messages (0 to 3, default 1)"),
     ("diff", "the recent cache misses, with cost and cause"),
 ];
@@ -20,28 +20,42 @@ const MOST_KEPT: usize = 3;
 
 pub fn run(engine: &mut Engine, arguments: &str, fetch: Fetch, now: f64) -> Reply {
     let Toggles { save, think, keep } = engine.toggles();
-    match arguments.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
-        [] | ["help"] => {
+    let keywords = keywords(arguments);
+    let words: Vec<&str> = keywords.iter().map(String::as_str).collect();
+    // A toggle with no word after it flips.
+    let flipped = |is_on: bool| if is_on { "disable" } else { "enable" };
+    let words = match words[..] {
+        ["save"] => vec!["save", flipped(save)],
+        ["think"] => vec!["think", flipped(think)],
+        [verb @ ("enable" | "disable"), toggle] => vec![toggle, verb],
+        _ => words,
+    };
+    match words[..] {
+        [] | ["help" | "status"] => {
             let save = if save { "on" } else { "off" };
             let think = if think { format!("on, keeping last {keep}") } else { "off".into() };
             Reply::info(format!("{}\nsave is {save}; think is {think}.", usage("ctx", FORMS)))
         }
-        ["save"] if save => {
+        ["save", "disable"] => {
             engine.stop_saving();
             Reply::info("ctx save: off (the files stay)")
         }
-        ["save"] => start_saving(engine),
-        ["think"] if think => {
+        // Starting again would delete this session's captures.
+        ["save", "enable"] if save => Reply::info("ctx save: already on"),
+        ["save", "enable"] => start_saving(engine),
+        ["think", "disable"] => {
             engine.set_thinking(false, keep);
             Reply::info("ctx think OFF — new thinking is sent; what was stripped stays out")
         }
-        ["think"] => start_stripping(engine, keep, now),
+        ["think", "enable"] => start_stripping(engine, keep, now),
         ["think", count] => match count.parse() {
             Ok(keep @ 0..=MOST_KEPT) => start_stripping(engine, keep, now),
-            _ => Reply::error(format!("/ctx think takes 0 to {MOST_KEPT}, not \"{}\".", one_line(count, 40))),
+            _ => {
+                Reply::error(format!("/ctx think takes on, off or 0 to {MOST_KEPT}, not \"{}\".", one_line(count, 40)))
+            }
         },
         ["diff"] => Reply::info(misses::report(engine.comparisons(), engine.session(), fetch, now)),
-        _ => Reply::error(format!("Unknown /ctx argument \"{}\".\n{}", one_line(arguments, 40), usage("ctx", FORMS))),
+        _ => unknown("ctx", FORMS, arguments),
     }
 }
 

@@ -1,20 +1,25 @@
 //! `/pcn`: the switches, and the way to its other parts.
 
 use pcn_core::{
-    policy::rules::{Reach, Scope},
-    report::{Reply, removed, sweep::sweep_now},
-    text::one_line,
+    policy::{
+        recall::Fetch,
+        rules::{Reach, Scope},
+    },
+    report::{Reply, removed, sweep},
 };
 
-use super::{Forms, Surroundings, doctor, status, usage};
+use super::{Forms, Surroundings, doctor, keywords, status, subject, unknown, usage};
 use crate::app::{engine::Engine, error::Result, settings::Marker};
 
 pub const FORMS: Forms = &[
     ("status", "what is in and out of the context"),
     ("sweep", "remove what is out of use now"),
+    ("sweep --dry-run", "show what a sweep would remove, and its price"),
+    ("restore REF|PATH|GLOB", "bring removed items back"),
+    ("undo", "take back the latest restore"),
     ("pin", "list the pins"),
     ("pin REF|PATH|GLOB", "keep this in the context"),
-    ("unpin REF|PATH|GLOB", "let the rules have it again"),
+    ("unpin REF|PATH|GLOB", "let sweeps remove it again"),
     ("unpin all", "remove every pin"),
     ("doctor", "check the installation"),
     ("export", "save the doctor's report as Markdown"),
@@ -26,42 +31,52 @@ pub const FORMS: Forms = &[
     ("disable curator", "stop sending them to it"),
 ];
 
-pub fn run(engine: &mut Engine, arguments: &str, surroundings: &Surroundings, now: f64) -> Result<Reply> {
+pub fn run(engine: &mut Engine, arguments: &str, surroundings: &Surroundings, fetch: Fetch, now: f64) -> Result<Reply> {
     engine.reload_config();
-    let lower = arguments.to_lowercase();
-    // A path keeps its case and its spaces.
-    let subject = arguments.trim().split_once(char::is_whitespace).unwrap_or_default().1.trim();
-    match lower.split_whitespace().collect::<Vec<_>>()[..] {
+    let (keywords, subject) = (keywords(arguments), subject(arguments));
+    let (session, settings) = (engine.session(), engine.settings());
+    match keywords.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] | ["status"] => Ok(Reply::info(status::report(engine))),
         ["help"] => Ok(Reply::info(usage("pcn", FORMS))),
-        ["sweep"] => Ok(sweep(engine, now)),
-        ["pin"] => Ok(Reply::info(removed::pins(engine.session()))),
-        ["pin", ..] => Ok(removed::pin(engine.session(), engine.settings(), subject)?),
-        ["unpin"] => Ok(Reply::info(format!("Name a pin, or say /pcn unpin all. {}", removed::pins(engine.session())))),
-        ["unpin", ..] => Ok(removed::unpin(engine.session(), subject)?),
+        ["sweep"] => Ok(with_scope(engine, |scope| sweep::sweep_now(scope, now))),
+        ["sweep", "--dry-run"] | ["--dry-run"] => Ok(with_scope(engine, |scope| sweep::dry_run(scope, now))),
+        ["pin"] => Ok(Reply::info(removed::pins(session))),
+        ["pin", ..] => Ok(removed::pin(session, settings, subject, now)?),
+        ["unpin"] => Ok(Reply::info(format!("Name a pin, or say /pcn unpin all. {}", removed::pins(session)))),
+        ["unpin", ..] => Ok(removed::unpin(session, subject)?),
+        ["removed", ..] => Ok(super::removed::run(engine, subject, fetch, now)?),
+        ["restore" | "undo" | "show" | "list" | "largest", ..] => {
+            Ok(super::removed::run(engine, arguments, fetch, now)?)
+        }
+        ["map" | "dashboard"] => {
+            Ok(Reply::info("Did you mean /context-map? It draws the map and links to the dashboard."))
+        }
         ["doctor"] => Ok(doctor::report(engine, surroundings)),
         ["export"] => doctor::export(engine, surroundings, now),
-        ["enable"] => engine.set_marker(Marker::Disabled, false).map(|()| Reply::info("On for this project.")),
-        ["disable"] => {
-            engine.set_marker(Marker::Disabled, true).map(|()| removed::switch_off(engine.session(), engine.settings()))
+        [verb @ ("enable" | "disable")] => switch_pruning(engine, verb == "enable"),
+        [verb @ ("enable" | "disable"), "dashboard"] | ["dashboard", verb @ ("enable" | "disable")] => {
+            engine.set_marker(Marker::DashboardDisabled, verb == "disable")?;
+            Ok(Reply::info(format!(
+                "The dashboard is {} for this project.",
+                if verb == "enable" { "on" } else { "off" }
+            )))
         }
-        ["enable", "dashboard"] => engine
-            .set_marker(Marker::DashboardDisabled, false)
-            .map(|()| Reply::info("The dashboard is on for this project.")),
-        ["disable", "dashboard"] => engine
-            .set_marker(Marker::DashboardDisabled, true)
-            .map(|()| Reply::info("The dashboard is off for this project.")),
-        ["enable", "curator"] => engine.switch_curator(true).map(|()| Reply::default()),
-        ["disable", "curator"] => engine
+        ["enable", "curator"] | ["curator", "enable"] => engine.switch_curator(true).map(|()| Reply::default()),
+        ["disable", "curator"] | ["curator", "disable"] => engine
             .switch_curator(false)
             .map(|()| Reply::info("The curator is off for this project. What it removed stays in /removed.")),
-        _ => Ok(Reply::error(format!("Unknown: /pcn {}\n{}", one_line(arguments, 60), usage("pcn", FORMS)))),
+        _ => Ok(unknown("pcn", FORMS, arguments)),
     }
 }
 
-fn sweep(engine: &Engine, now: f64) -> Reply {
+fn switch_pruning(engine: &mut Engine, on: bool) -> Result<Reply> {
+    engine.set_marker(Marker::Disabled, !on)?;
+    Ok(if on { Reply::info("On for this project.") } else { removed::switch_off(engine.session(), engine.settings()) })
+}
+
+fn with_scope(engine: &Engine, sweep: impl FnOnce(&Scope) -> Reply) -> Reply {
     match Scope::of(engine.session(), engine.settings(), Reach::Idle) {
-        Some(scope) => sweep_now(&scope, now),
+        Some(scope) => sweep(&scope),
         None => Reply::warning(format!("No sweep: pruning is {}.", status::mode(engine))),
     }
 }

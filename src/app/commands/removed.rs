@@ -1,52 +1,53 @@
-//! `/removed` in text. In the terminal its plain form is a popup, which acts through the same forms.
+//! `/removed` in text. In the terminal, `/removed` alone opens a popup, whose keys run these same forms.
 
 use pcn_core::{
     policy::recall::Fetch,
     report::{
         Reply,
-        removed::{self, Contents, Listing, Selection},
+        removed::{self, Contents, Listing, Reader, Selection},
     },
     text::one_line,
 };
 
-use super::{Forms, usage};
+use super::{Forms, keywords, subject, unknown, usage};
 use crate::app::engine::Engine;
 
 pub const FORMS: Forms = &[
     ("list", "what is out of the context; words after it filter the rows"),
     ("largest", "the same, by size"),
-    ("show REF", "an item's stub and its original"),
-    ("restore REF", "bring items back for good"),
+    ("show REF|PATH", "an item's original, and what is sent instead"),
+    ("restore REF|PATH|GLOB", "bring items back"),
     ("restore all", "bring back all that can be"),
-    ("pin REF", "bring an item back until /pcn unpin"),
+    ("undo", "take back the latest restore"),
+    ("pin REF|PATH|GLOB", "bring items back until /pcn unpin"),
 ];
 
 pub fn run(engine: &Engine, arguments: &str, fetch: Fetch, now: f64) -> pcn_core::error::Result<Reply> {
     let (session, settings) = (engine.session(), engine.settings());
-    let lower = arguments.to_lowercase();
-    let words: Vec<&str> = lower.split([' ', '\t', '\n', ',']).filter(|word| !word.is_empty()).collect();
-    let list = |filter: &[&str], by_size| {
-        let selection = Selection { filter: filter.join(" "), by_size };
-        Ok(Reply::info(table(removed::listing(session, &selection, now), filter.is_empty())))
+    let (keywords, subject) = (keywords(arguments), subject(arguments));
+    let list = |by_size| {
+        let listing = removed::listing(session, &Selection { filter: subject.into(), by_size }, now);
+        Ok(Reply::info(table(listing)))
     };
-    match words[..] {
-        [] => list(&[], false),
-        ["list", ref filter @ ..] => list(filter, false),
-        ["largest", ref filter @ ..] => list(filter, true),
+    match keywords.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] | ["list", ..] => list(false),
+        ["largest", ..] => list(true),
         ["help"] => Ok(Reply::info(usage("removed", FORMS))),
-        ["show", reference] => {
-            let Contents { original, stub } = removed::contents(&engine.recall(fetch), reference)?;
+        ["show", ..] => {
+            let Contents { original, stub } = removed::contents(&engine.recall(fetch), subject, Reader::Terminal)?;
             Ok(Reply::info(format!("Sent instead:\n{stub}\n\nOriginal:\n{original}")))
         }
-        ["restore", "all"] => removed::restore_all(session, settings),
-        ["restore", _, ..] => removed::restore(session, settings, &words[1..]),
-        ["pin", reference] => removed::pin(session, settings, &removed::find(session, reference)?.0.to_string()),
-        _ => Ok(Reply::error(format!("Unknown: /removed {}\n{}", one_line(arguments, 60), usage("removed", FORMS)))),
+        ["restore", "all"] => removed::restore_all(session, settings, now),
+        ["restore", ..] => removed::restore(session, settings, subject, now),
+        ["undo"] | ["undo", "restore"] => removed::undo(session, settings, now),
+        ["pin", ..] => removed::pin(session, settings, subject, now),
+        ["unpin", ..] => removed::unpin(session, subject),
+        _ => Ok(unknown("removed", FORMS, arguments)),
     }
 }
 
-fn table(Listing { summary, rows }: Listing, unfiltered: bool) -> String {
-    if rows.is_empty() && unfiltered {
+fn table(Listing { summary, rows }: Listing) -> String {
+    if summary.is_empty() {
         return "Nothing is out of the context on this branch.".into();
     }
     let width = rows.iter().map(|row| row.reference.len()).max().unwrap_or(0);
@@ -61,7 +62,7 @@ fn table(Listing { summary, rows }: Listing, unfiltered: bool) -> String {
         )
     });
     format!(
-        "Out of the context: {summary}.\n{}See one with /removed show REF, or /removed restore REF.",
+        "Out of the context: {summary}.\n{}Read one with /removed show REF, or bring it back with /removed restore REF.",
         String::from_iter(lines)
     )
 }

@@ -1,11 +1,12 @@
 //! `/pcn status`.
 
-use std::collections::BTreeMap;
-
 use pcn_core::{
     model::transcript::RECALL_TOOL,
     policy::Pruning,
-    report::removed,
+    report::{
+        events,
+        removed::{self, Tally},
+    },
     text::{abbreviate, dollars, plural},
 };
 
@@ -14,19 +15,17 @@ use crate::app::{dashboard, engine::Engine};
 
 pub fn report(engine: &Engine) -> String {
     let session = engine.session();
-    let sweeps = session.meter.calls.iter().filter(|call| call.rewritten.is_some()).count()
-        + usize::from(session.meter.rewritten.is_some());
     let sizes = format!(
         "about {} tokens, of {} without pruning",
         abbreviate(session.view_tokens()),
         abbreviate(session.raw_tokens())
     );
+    let mut counts = vec![plural(session.transcript.steps.len(), "step"), plural(session.sweeps.len(), "sweep")];
+    counts
+        .extend(Some(events::compactions(session)).filter(|count| *count > 0).map(|count| plural(count, "compaction")));
     table(&[
         ("Pruning", mode(engine)),
-        (
-            "Context",
-            format!("{sizes}; {}, {}", plural(session.transcript.steps.len(), "step"), plural(sweeps, "sweep")),
-        ),
+        ("Context", format!("{sizes}; {}", counts.join(", "))),
         ("Removed", removed(engine)),
         ("Saving", saving(engine)),
         ("Limit", engine.settings().limit.tokens.map_or("none".into(), abbreviate)),
@@ -61,11 +60,11 @@ pub fn config(engine: &Engine) -> String {
 pub fn saving(engine: &Engine) -> String {
     let bill = engine.bill();
     if bill.bare > 0.0 {
-        let (saved, share) = (bill.saved(), 100.0 * bill.saved() / bill.bare);
-        let (cost, bare) = (dollars(bill.cost), dollars(bill.bare));
-        // Rounding first, and adding zero, keeps a tiny loss from reading "-0%".
-        let [saved, share] = [(saved * 1000.0).round() / 1000.0 + 0.0, share.round() + 0.0];
-        format!("about {} ({share}%): {cost} spent, against {bare} without pruning", dollars(saved))
+        let share = (100.0 * bill.saved() / bill.bare).abs().round();
+        let [amount, cost, bare] = [bill.saved().abs(), bill.cost, bill.bare].map(dollars);
+        let outcome = if bill.saved() < 0.0 { "none so far, it cost about" } else { "about" };
+        let more = if bill.saved() < 0.0 { " more" } else { "" };
+        format!("{outcome} {amount}{more} ({share}%): {cost} spent, against {bare} without pruning")
     } else if bill.sent > 0 {
         let [sent, bare] = [bill.sent, bill.bare_sent].map(|tokens| abbreviate(tokens.try_into().unwrap_or(u32::MAX)));
         format!("unknown, as the model has no prices; {sent} tokens sent, against about {bare} without pruning")
@@ -75,10 +74,7 @@ pub fn saving(engine: &Engine) -> String {
 }
 
 fn removed(engine: &Engine) -> String {
-    let mut counts = BTreeMap::new();
-    for rule in removed::items(engine.session()).iter().filter_map(|item| item.rule) {
-        *counts.entry(rule).or_insert(0) += 1;
-    }
-    let parts: Vec<String> = counts.iter().map(|(rule, count)| format!("{count} by {}", rule.name())).collect();
-    if parts.is_empty() { "nothing".into() } else { parts.join(", ") }
+    let tally = Tally::of(&removed::items(engine.session()));
+    let rules = tally.rules();
+    if rules.is_empty() { tally.to_string() } else { format!("{tally}; by reason: {rules}") }
 }

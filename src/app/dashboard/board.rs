@@ -6,60 +6,73 @@ use std::{
 };
 
 use parking_lot::{Condvar, Mutex};
+use pcn_core::report::Detail;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::app::{engine::Engine, settings::Place};
+use super::snapshot::Identity;
+use crate::app::engine::Engine;
 
-/// An engine as the server's threads hold it. They never wait for an engine while they hold the board.
+/// An engine as the server's threads hold it. To avoid a deadlock, they never lock one while they hold the board.
 pub type Shared = Arc<Mutex<Engine>>;
 
-#[derive(Clone, Serialize, TS)]
-pub struct Served {
-    pub id: String,
-    project: String,
-    #[serde(skip)]
-    pub engine: Weak<Mutex<Engine>>,
+/// Why a session is not served.
+#[derive(Clone, Copy, Debug, Serialize, TS)]
+pub struct Off {
+    pub state: &'static str,
+    /// The command that changes the state, or the setting that causes it.
+    pub remedy: &'static str,
+}
+
+struct Served {
+    identity: Identity,
+    is_headless: bool,
+    engine: Weak<Mutex<Engine>>,
 }
 
 struct Board {
-    /// The first is the one that a tab shows unless it asks for another.
     sessions: Vec<Served>,
+    /// Why the user's own session was taken off the board, if a setting did that.
+    off: Option<Off>,
     /// Counts changes of any kind.
     version: u64,
 }
 
-static BOARD: Mutex<Board> = Mutex::new(Board { sessions: Vec::new(), version: 0 });
+static BOARD: Mutex<Board> = Mutex::new(Board { sessions: Vec::new(), off: None, version: 0 });
 static CHANGED: Condvar = Condvar::new();
 
-fn change(edit: impl FnOnce(&mut Vec<Served>)) {
+fn change(edit: impl FnOnce(&mut Board)) {
     let mut board = BOARD.lock();
-    edit(&mut board.sessions);
+    edit(&mut board);
     board.version += 1;
     CHANGED.notify_all();
 }
 
 /// Adds a session if it is new, and tells the tabs that it has changed.
-pub fn publish(shared: &Shared, place: &Place, to_front: bool) {
-    change(|sessions| {
-        let known = sessions.iter().position(|served| served.id == place.session_id);
+pub fn publish(shared: &Shared, engine: &Engine, to_front: bool) {
+    let (identity, is_headless) = (Identity::of(engine, Detail::Private), engine.about().is_headless);
+    change(|Board { sessions, off, .. }| {
+        let known = sessions.iter().position(|served| served.identity.id == identity.id);
         let at = if to_front { 0 } else { known.unwrap_or(sessions.len()) };
         known.map(|known| sessions.remove(known));
-        let (id, project) = (place.session_id.clone(), place.cwd.clone());
-        sessions.insert(at, Served { id, project, engine: Arc::downgrade(shared) });
+        sessions.insert(at, Served { identity, is_headless, engine: Arc::downgrade(shared) });
+        off.take_if(|_| !is_headless);
     });
 }
 
 /// Takes a session off, and with it any whose engine has been freed.
-pub fn remove(id: &str) {
-    let stays = |served: &Served| served.id != id && served.engine.strong_count() > 0;
-    if !sessions().iter().all(stays) {
-        change(|sessions| sessions.retain(stays));
+pub fn remove(id: &str, off: Option<Off>) {
+    let stays = |served: &Served| served.identity.id != id && served.engine.strong_count() > 0;
+    if !BOARD.lock().sessions.iter().all(stays) {
+        change(|board| {
+            board.sessions.retain(stays);
+            board.off = off.or(board.off);
+        });
     }
 }
 
 pub fn clear() {
-    change(Vec::clear);
+    change(|board| board.sessions.clear());
 }
 
 /// Wakes the event streams, so that they see whether their server still runs.
@@ -67,11 +80,21 @@ pub fn wake() {
     change(|_| {});
 }
 
-pub fn sessions() -> Vec<Served> {
-    BOARD.lock().sessions.clone()
+pub fn sessions() -> Vec<Identity> {
+    BOARD.lock().sessions.iter().map(|served| served.identity.clone()).collect()
 }
 
-/// Waits a while for a version other than `seen`, and gives the current one.
+pub fn off() -> Option<Off> {
+    BOARD.lock().off
+}
+
+/// The session of this id. With no id it is the one that the user works in, which `/new` and `/resume` replace.
+pub fn find(id: &str) -> Option<Shared> {
+    let fits = |served: &&Served| if id.is_empty() { !served.is_headless } else { served.identity.id == id };
+    BOARD.lock().sessions.iter().find(fits)?.engine.upgrade()
+}
+
+/// Waits up to `timeout` for a version other than `seen`, and gives the current one.
 pub fn wait(seen: u64, timeout: Duration) -> u64 {
     let mut board = BOARD.lock();
     CHANGED.wait_while_for(&mut board, |board| board.version == seen, timeout);

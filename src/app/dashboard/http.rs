@@ -5,11 +5,12 @@
 
 use std::io::{self, Write};
 
+use serde::Serialize;
 use tiny_http::Request;
 
 const ALWAYS: &str = "Connection: close\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n\
     Referrer-Policy: no-referrer\r\nCross-Origin-Resource-Policy: same-origin\r\n";
-/// For everything but the page.
+/// The content security policy of every response but the page.
 const NOTHING_ALLOWED: &str = "default-src 'none'";
 
 pub fn header<'a>(request: &'a Request, name: &'static str) -> Option<&'a str> {
@@ -20,9 +21,10 @@ pub fn path(request: &Request) -> &str {
     request.url().split('?').next().unwrap_or_default()
 }
 
-/// Not decoded: tokens and session ids need no escapes.
-pub fn parameter<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
-    request.url().split_once('?')?.1.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+/// Empty if the query has no such parameter.
+pub fn parameter(request: &Request, name: &str) -> String {
+    let query = request.url().split_once('?').unwrap_or_default().1;
+    form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == name).unwrap_or_default().1.into_owned()
 }
 
 fn head(status: &str, media: &str, policy: &str, framing: &str) -> String {
@@ -42,8 +44,8 @@ pub fn html(request: Request, policy: &str, body: &str) -> io::Result<()> {
     send(request, "200 OK", "text/html", policy, body)
 }
 
-pub fn json(request: Request, body: &str) -> io::Result<()> {
-    send(request, "200 OK", "application/json", NOTHING_ALLOWED, body)
+pub fn json(request: Request, data: &impl Serialize) -> io::Result<()> {
+    send(request, "200 OK", "application/json", NOTHING_ALLOWED, &serde_json::to_string(data)?)
 }
 
 pub fn refuse(request: Request, status: &str, why: &str) -> io::Result<()> {
@@ -60,9 +62,8 @@ impl Stream {
         Ok(Self(out))
     }
 
-    /// `json` is on one line.
-    pub fn send(&mut self, event: &str, json: &str) -> io::Result<()> {
-        self.chunk(&format!("event: {event}\ndata: {json}\n\n"))
+    pub fn send(&mut self, event: &str, data: &impl Serialize) -> io::Result<()> {
+        self.chunk(&format!("event: {event}\ndata: {}\n\n", serde_json::to_string(data)?))
     }
 
     /// A write is the only way to learn that a client has gone.

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use pcn_core::policy::config::Dashboard;
 
 use super::{
-    board,
+    board::{self, Off},
     server::{Access, Server},
 };
 use crate::app::error::Result;
@@ -43,13 +43,14 @@ impl Hub {
     }
 }
 
-/// Gives the link, with its token.
+/// Starts the server at the user's request, and gives its link, with the token.
 pub fn start(config: &Dashboard) -> Result<String> {
     let mut hub = HUB.lock();
     hub.stopped_by_user = false;
     hub.start(config)
 }
 
+/// Starts the server with a session, unless the user has stopped it.
 pub fn start_unasked(config: &Dashboard) -> Result<()> {
     let mut hub = HUB.lock();
     if hub.stopped_by_user { Ok(()) } else { hub.start(config).map(drop) }
@@ -63,8 +64,8 @@ pub fn stop_for_user() -> bool {
 }
 
 /// A session is no longer to be served. If it was the last, the server stops.
-pub fn withdraw(id: &str) {
-    board::remove(id);
+pub fn withdraw(id: &str, off: Off) {
+    board::remove(id, Some(off));
     if board::sessions().is_empty() {
         HUB.lock().stop();
     }

@@ -4,7 +4,6 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::Snapshot;
-use crate::app::store::History;
 
 const HTML: &str = include_str!("page/index.html");
 // `npm run build` bundles these from `page/`. They are committed, because an install from git has no bundler.
@@ -17,12 +16,12 @@ pub struct Page {
     pub policy: String,
 }
 
-/// What the page starts from.
+/// The data that is embedded in the page. A page can be saved and passed on, so this is always `Detail::Shareable`:
+/// the live page gets the rest from its event stream.
 #[derive(Serialize, TS)]
 pub struct Start<'a> {
     live: bool,
     snapshot: Option<&'a Snapshot>,
-    history: Option<&'a History>,
 }
 
 /// 128 random bits.
@@ -32,15 +31,14 @@ pub fn secret() -> String {
     format!("{:032x}", u128::from_le_bytes(bytes))
 }
 
-/// The page that follows the server. Without `data` it is a shell.
-pub fn live(data: Option<(&Snapshot, History)>) -> Page {
-    let (snapshot, history) = data.unzip();
-    assemble(&Start { live: true, snapshot, history: history.as_ref() })
+/// The page that follows the server. Without a `snapshot` it is an empty shell.
+pub fn live(snapshot: Option<&Snapshot>) -> Page {
+    assemble(&Start { live: true, snapshot })
 }
 
 /// The page as a file. It holds no token and connects to nothing.
-pub fn report(snapshot: &Snapshot, history: &History) -> String {
-    assemble(&Start { live: false, snapshot: Some(snapshot), history: Some(history) }).html
+pub fn report(snapshot: &Snapshot) -> String {
+    assemble(&Start { live: false, snapshot: Some(snapshot) }).html
 }
 
 pub fn redirect(link: &str) -> String {

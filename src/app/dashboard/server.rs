@@ -3,23 +3,27 @@
 use std::{
     io,
     net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener},
-    sync::{Arc, atomic::AtomicBool},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     thread,
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, Instant},
 };
 
-use pcn_core::policy::config::Dashboard;
+use pcn_core::{policy::config::Dashboard, report::Detail};
 use serde::Serialize;
+use serde_json::json;
 use tiny_http::{Method, Request};
 
 use super::{
-    Snapshot, board,
+    Snapshot, board, feed,
     http::{self, Stream},
     page,
 };
 use crate::app::{
+    clock,
     error::{Error, Result},
-    store::History,
 };
 
 /// Requests being answered at once, and how many of them may be event streams.
@@ -27,9 +31,7 @@ const MOST_REQUESTS: usize = 256;
 const MOST_STREAMS: usize = 32;
 /// No endpoint takes a body, and a browser's headers are a fraction of this.
 const MOST_BYTES: usize = 64 * 1024;
-const HEARTBEAT: Duration = Duration::from_secs(5);
-const HISTORY_EVERY: Duration = Duration::from_secs(60);
-/// A port is free a few milliseconds after its server has stopped.
+/// How long a restart waits for its old port, which is only free a few milliseconds after the stop.
 const REBIND: Duration = Duration::from_millis(500);
 
 /// How a server is reached.
@@ -37,7 +39,7 @@ pub struct Access {
     pub config: Dashboard,
     bound: SocketAddr,
     token: String,
-    /// Each stream holds a clone, so the count of these is the count of streams.
+    /// Each event stream holds a clone, so its reference count tells how many streams are open.
     streams: Arc<()>,
     is_stopped: AtomicBool,
     /// What `POST /stop` does.
@@ -54,16 +56,16 @@ impl Access {
         format!("{}/?token={}", self.address(), self.token)
     }
 
-    /// The comparison takes as long for a near miss as for any other.
+    /// Whether the request has the token. The comparison takes constant time, so timing gives nothing away.
     fn admits(&self, request: &Request) -> bool {
         let bearer = http::header(request, "Authorization").and_then(|value| value.strip_prefix("Bearer "));
-        let given = http::parameter(request, "token").or(bearer).unwrap_or_default();
+        let given = bearer.map_or_else(|| http::parameter(request, "token"), str::to_owned);
         let differences = given.bytes().zip(self.token.bytes()).fold(0, |bits, (a, b)| bits | (a ^ b));
         given.len() == self.token.len() && differences == 0
     }
 
-    /// A web page can point its own name at this machine, but it cannot be served under an address or `localhost`.
-    /// Any port will do, for the sake of SSH tunnels.
+    /// Guards against DNS rebinding: a foreign site can point its own name at this machine, so only an IP address,
+    /// `localhost` and the configured host are accepted. Any port will do, for the sake of SSH tunnels.
     fn is_addressed_by(&self, request: &Request) -> bool {
         let Some(host) = http::header(request, "Host") else { return false };
         let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
@@ -101,7 +103,7 @@ impl Server {
         }
         let listener = listener.or_else(|_| bind(0))?;
         let bound = listener.local_addr()?;
-        // Whoever has taken over the old address may have been sent the old token by a tab.
+        // On a new address the token changes: an open tab may have sent the old one to whoever took the old port.
         let token = last.filter(|last| last.bound == bound).map_or_else(page::secret, |last| last.token.clone());
         let access = Arc::new(Access {
             config: config.clone(),
@@ -121,14 +123,15 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.http.unblock();
-        self.access.is_stopped.store(true, std::sync::atomic::Ordering::SeqCst);
+        self.access.is_stopped.store(true, Ordering::SeqCst);
         board::wake();
     }
 }
 
 fn dispatch(http: &tiny_http::Server, access: &Arc<Access>) {
     for request in http.incoming_requests() {
-        // Each thread holds a clone. A failed write only means that the client has gone.
+        // Each thread holds a clone, so the reference count is the number of open requests.
+        // A failed write only means that the client has gone.
         let access = Arc::clone(access);
         let _ = if Arc::strong_count(&access) > MOST_REQUESTS {
             http::refuse(request, "503 Service Unavailable", "Too many requests at once.")
@@ -147,80 +150,49 @@ fn answer(request: Request, access: &Arc<Access>) -> io::Result<()> {
         return http::refuse(request, "403 Forbidden", "The request's Host or Origin is not this server.");
     }
     let admitted = access.admits(&request);
-    let wanted = http::parameter(&request, "session").unwrap_or_default().to_owned();
+    let wanted = http::parameter(&request, "session");
     match (request.method(), http::path(&request)) {
-        (Method::Get, "/health") => {
-            http::json(request, &format!(r#"{{"status":"ok","port":{}}}"#, access.bound.port()))
-        }
+        (Method::Get, "/health") => http::json(request, &json!({ "status": "ok", "port": access.bound.port() })),
         (Method::Get, "/" | "/report.html") => {
-            let look = admitted.then(|| Look::at(&wanted)).flatten();
-            let page = page::live(look.as_ref().map(|look| (&look.snapshot, look.history())));
+            let shared = board::find(&wanted).filter(|_| admitted);
+            let snapshot = shared.map(|shared| Snapshot::of(&shared.lock(), Detail::Shareable, clock::now()));
+            let page = page::live(snapshot.as_ref());
             http::html(request, &page.policy, &page.html)
         }
-        (Method::Get, "/events") | (Method::Post, "/stop") if !admitted => {
+        (Method::Get, "/events" | "/removed" | "/original") | (Method::Post, "/stop") if !admitted => {
             http::refuse(request, "401 Unauthorized", "This needs the token in the link that /context-map prints.")
         }
         (Method::Get, "/events") => stream(request, access, &wanted),
+        (Method::Get, "/removed") => {
+            let found = feed::search(&wanted, http::parameter(&request, "search"));
+            json_or_refusal(request, found)
+        }
+        (Method::Get, "/original") => {
+            let found = feed::open(&wanted, &http::parameter(&request, "ref"));
+            json_or_refusal(request, found)
+        }
         (Method::Post, "/stop") => {
             (access.stop)();
-            http::json(request, r#"{"status":"stopped"}"#)
+            http::json(request, &json!({ "status": "stopped" }))
         }
-        (_, "/" | "/report.html" | "/health" | "/events" | "/stop") => {
+        (_, "/" | "/report.html" | "/health" | "/events" | "/removed" | "/original" | "/stop") => {
             http::refuse(request, "405 Method Not Allowed", "/stop takes POST, and the rest GET.")
         }
         _ => http::refuse(request, "404 Not Found", "There is no such page."),
     }
 }
 
-/// A session as it is now.
-struct Look {
-    snapshot: Snapshot,
-    database: Option<std::path::PathBuf>,
-}
-
-impl Look {
-    /// The session of that id, or else the first.
-    fn at(wanted: &str) -> Option<Self> {
-        let sessions = board::sessions();
-        let shared = sessions.iter().find(|served| served.id == wanted).or(sessions.first())?.engine.upgrade()?;
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as f64;
-        let engine = shared.lock();
-        Some(Self { snapshot: Snapshot { sessions, ..Snapshot::of(&engine, now) }, database: engine.database() })
-    }
-
-    fn history(&self) -> History {
-        History::read(self.database.as_deref(), &self.snapshot.id)
+fn json_or_refusal(request: Request, found: pcn_core::error::Result<impl Serialize>) -> io::Result<()> {
+    match found {
+        Ok(data) => http::json(request, &data),
+        Err(refusal) => http::refuse(request, "404 Not Found", &refusal.0),
     }
 }
 
-/// Sends only the latest state, so a slow client has nothing piling up.
-fn stream(request: Request, access: &Arc<Access>, wanted: &str) -> io::Result<()> {
-    fn send(stream: &mut Stream, event: &str, data: &impl Serialize) -> io::Result<()> {
-        stream.send(event, &serde_json::to_string(data)?)
-    }
-    let place = Arc::clone(&access.streams);
-    if Arc::strong_count(&place) > MOST_STREAMS + 1 {
+fn stream(request: Request, access: &Access, wanted: &str) -> io::Result<()> {
+    let counted = Arc::clone(&access.streams);
+    if Arc::strong_count(&counted) > MOST_STREAMS + 1 {
         return http::refuse(request, "503 Service Unavailable", "Too many tabs are open.");
     }
-    let mut stream = Stream::open(request)?;
-    let mut history_sent: Option<(String, Instant)> = None;
-    let mut seen = 0;
-    loop {
-        let version = board::wait(seen, HEARTBEAT);
-        if access.is_stopped.load(std::sync::atomic::Ordering::SeqCst) {
-            break;
-        }
-        let changed = std::mem::replace(&mut seen, version) != version;
-        let Some(look) = changed.then(|| Look::at(wanted)).flatten() else {
-            stream.beat()?;
-            continue;
-        };
-        send(&mut stream, "snapshot", &look.snapshot)?;
-        if history_sent.as_ref().is_none_or(|(id, at)| *id != look.snapshot.id || at.elapsed() > HISTORY_EVERY) {
-            send(&mut stream, "history", &look.history())?;
-            history_sent = Some((look.snapshot.id, Instant::now()));
-        }
-    }
-    stream.send("stopped", "null")?;
-    stream.end()
+    feed::follow(Stream::open(request)?, wanted, || access.is_stopped.load(Ordering::SeqCst))
 }

@@ -1,43 +1,68 @@
 //! Everything that the page shows of one session.
 
 use pcn_core::{
-    model::{session::Session, transcript::Ref, view::Rule},
     report::{
+        self, Detail,
         events::{self, Event, Mark},
-        ledger::Bill,
+        ledger::{Bill, Line},
         map::ContextMap,
-        removed,
+        removed::{self, ListedItem, Listing, Tally},
     },
-    text::rows,
+    text::one_line,
 };
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::board::Served;
 use crate::app::engine::Engine;
 
-/// The latest removed items are listed. `/removed` has them all.
+/// The page lists this many removed items at once. Its search finds the others.
 const MOST_REMOVED: usize = 200;
-const PREVIEW_LINES: usize = 12;
-const PREVIEW_BYTES: usize = 500;
+
+/// How the page names a session.
+#[derive(Clone, Serialize, TS)]
+pub struct Identity {
+    pub id: String,
+    project: String,
+    /// Its name in Pi, or else the start of its first prompt.
+    name: Option<String>,
+    role: Option<&'static str>,
+}
+
+impl Identity {
+    pub fn of(engine: &Engine, detail: Detail) -> Self {
+        // An extension may have made the name from the conversation.
+        let name = engine.about().name.as_ref().filter(|_| detail == Detail::Private).map(|name| one_line(name, 80));
+        Self {
+            id: engine.place().session_id.clone(),
+            project: engine.place().cwd.clone(),
+            name: name.or_else(|| report::first_prompt(engine.session(), detail)),
+            role: engine.about().role(),
+        }
+    }
+}
 
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Snapshot {
-    pub id: String,
+    #[serde(flatten)]
+    pub identity: Identity,
     pub at: f64,
-    pub project: String,
+    pub branch: Option<String>,
     pub model: String,
-    /// All that the server has.
-    pub sessions: Vec<Served>,
+    /// All the sessions that the server shows, for the page's menu.
+    pub sessions: Vec<Identity>,
     pub map: ContextMap,
     pub bill: Bill,
     pub steps: Vec<Point>,
+    pub sweeps: usize,
+    pub compactions: usize,
     pub events: Vec<Event>,
-    pub removed: Vec<Removed>,
-    pub removed_count: usize,
+    /// How many items are out of the view, in words.
+    pub tally: String,
+    pub removed: RemovedRows,
 }
 
+/// One step in the chart.
 #[derive(Serialize, TS)]
 pub struct Point {
     sent: u32,
@@ -46,67 +71,55 @@ pub struct Point {
     marks: Vec<Mark>,
 }
 
+/// The end of a list of removed items, the latest first.
 #[derive(Serialize, TS)]
-pub struct Removed {
-    #[serde(rename = "ref")]
-    reference: String,
-    label: String,
-    tokens: u32,
-    rule: Option<&'static str>,
-    reason: String,
-    /// None for what was compacted, or is kept from the model by somebody else.
-    preview: Option<String>,
-    stub: Option<String>,
+pub struct RemovedRows {
+    summary: String,
+    rows: Vec<ListedItem>,
+    /// How many earlier ones are left out.
+    more: usize,
+}
+
+impl RemovedRows {
+    fn new<T>(summary: String, all: Vec<T>, row: impl FnMut(T) -> ListedItem) -> Self {
+        let more = all.len().saturating_sub(MOST_REMOVED);
+        Self { summary, rows: all.into_iter().skip(more).rev().map(row).collect(), more }
+    }
+}
+
+impl From<Listing> for RemovedRows {
+    fn from(Listing { summary, rows }: Listing) -> Self {
+        Self::new(summary, rows, |row| row)
+    }
 }
 
 impl Snapshot {
-    pub fn of(engine: &Engine, now: f64) -> Self {
+    pub fn of(engine: &Engine, detail: Detail, now: f64) -> Self {
         let session = engine.session();
-        let (map, bill) = (engine.map(), engine.bill());
+        let (map, bill) = (engine.map(detail), engine.bill());
         let ledger = engine.ledger();
-        let point = |(step, line): (usize, &pcn_core::report::ledger::Line)| Point {
+        let point = |(step, line): (usize, &Line)| Point {
             sent: line.sent,
             bare: line.bare_size,
             marks: events::marks(session, step).collect(),
         };
-        let mut items = removed::items(session);
-        items.sort_by(|a, b| a.at.total_cmp(&b.at));
+        let items = removed::items(session);
+        let tally = Tally::of(&items).to_string();
+        let summary = if items.is_empty() { String::new() } else { tally.clone() };
         Self {
-            id: engine.place().session_id.clone(),
+            identity: Identity::of(engine, detail),
             at: now,
-            project: engine.place().cwd.clone(),
+            branch: report::branch(session, detail),
             model: session.route.model.id.clone(),
             sessions: Vec::new(),
             map,
             bill,
             steps: ledger.lines.iter().enumerate().map(point).collect(),
-            events: events::latest(session, &ledger, &items),
-            removed: items.iter().rev().take(MOST_REMOVED).map(|item| describe(session, item)).collect(),
-            removed_count: items.len(),
+            sweeps: session.sweeps.len(),
+            compactions: events::compactions(session),
+            events: events::latest(session, &ledger, detail),
+            tally,
+            removed: RemovedRows::new(summary, items, |item| ListedItem::of(session, &item, detail, now)),
         }
     }
-}
-
-fn describe(session: &Session, item: &removed::Item) -> Removed {
-    let message = &session.transcript.messages[item.message];
-    let (label, text) = match item.reference {
-        Ref::Thinking(_) => ("thinking".into(), message.thinking.as_deref().unwrap_or_default()),
-        _ => (session.transcript.describe(message), message.text.as_str()),
-    };
-    Removed {
-        reference: item.reference.to_string(),
-        label,
-        tokens: item.tokens,
-        rule: item.rule.map(Rule::name),
-        reason: item.reason.to_owned(),
-        // A report gets passed around, so it does not show what another extension has redacted.
-        preview: (!message.released && session.may_reveal(item.message)).then(|| preview(text)),
-        stub: item.stub.map(preview),
-    }
-}
-
-fn preview(text: &str) -> String {
-    let head = &text[..text.floor_char_boundary(PREVIEW_BYTES)];
-    let end = rows(head).take(PREVIEW_LINES).map(|row| row.text.len()).sum();
-    [&head[..end], if end < text.len() { "…" } else { "" }].concat()
 }

@@ -6,11 +6,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, params_from_iter};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior, params};
 
-use super::{Batch, rows::Insert};
+use super::{Batch, rows::CallRow};
 
-const FORMAT: i32 = 1;
+const FORMAT: i32 = 2;
+/// The format of a file that has no tables yet.
+const EMPTY: i32 = 0;
 /// "pcn1", so that another program's database is never taken for ours.
 const APPLICATION: i32 = 0x7063_6e31;
 /// How long a write waits for other processes.
@@ -36,15 +38,27 @@ pub struct Database {
 }
 
 impl Database {
-    /// Opens a file that exists. It changes nothing.
-    pub fn open(path: &Path, patience: Duration) -> Result<Self, Fault> {
+    fn open(path: &Path, patience: Duration) -> Result<Self, Fault> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(path, flags)?;
         connection.busy_timeout(patience)?;
         Ok(Self { path: path.to_owned(), connection, expired_to: 0.0 })
     }
 
-    /// Opens the file for writing. A new one is its owner's alone, since it names their projects.
+    /// Opens the file for queries, and upgrades an older format. None if nothing has been recorded yet.
+    pub fn read(path: &Path, patience: Duration) -> Result<Option<Self>, Fault> {
+        let Some(mut database) = path.exists().then(|| Self::open(path, patience)).transpose()? else {
+            return Ok(None);
+        };
+        match format(&database.connection)? {
+            EMPTY => return Ok(None),
+            FORMAT => {}
+            _ => begin(&mut database.connection)?.commit()?,
+        }
+        Ok(Some(database))
+    }
+
+    /// Opens the file for writing. A new one is readable by its owner only, since it names their projects.
     pub fn create(path: &Path) -> Result<Self, Fault> {
         if !path.exists() {
             let folder = path.parent().unwrap_or(Path::new("."));
@@ -55,13 +69,13 @@ impl Database {
             }
         }
         let database = Self::open(path, PATIENCE)?;
-        has_tables(&database.connection)?;
+        format(&database.connection)?;
         database.enter_wal()?;
         database.connection.pragma_update(None, "synchronous", "NORMAL")?;
         Ok(database)
     }
 
-    /// SQLite does not wait for the lock that this needs, and processes that start together all want it.
+    /// Switching to WAL mode ignores the busy timeout, so it is retried here: Pis that start together all want its lock.
     fn enter_wal(&self) -> rusqlite::Result<()> {
         let started = Instant::now();
         loop {
@@ -76,39 +90,62 @@ impl Database {
         }
     }
 
-    /// All of the batch or none of it.
+    /// Writes all of the batch or none of it.
     pub fn write(&mut self, batch: &Batch) -> Result<(), Fault> {
         const HOUR: f64 = 3_600_000.0;
-        let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        if !has_tables(&transaction)? {
-            transaction.execute_batch(include_str!("schema.sql"))?;
-            transaction.pragma_update(None, "application_id", APPLICATION)?;
-            transaction.pragma_update(None, "user_version", FORMAT)?;
+        let transaction = begin(&mut self.connection)?;
+        // A value that an earlier Pi left behind is kept, so the calls that its crash lost are written now.
+        let since: i64 = transaction.query_row(
+            "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE \
+             SET name = ?3, recording_since = min(coalesce(recording_since, ?5), ?5) RETURNING recording_since",
+            params![batch.session, batch.project, batch.name, batch.role, batch.since],
+            |row| row.get(0),
+        )?;
+        for row in batch.rows.iter().filter(|row| row.at >= since) {
+            let CallRow { entry, at, kind, model, cost, bare_cost, view_tokens } = row;
+            let mut insert =
+                transaction.prepare_cached("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
+            insert.execute(params![entry, at, kind, batch.session, model, cost, bare_cost, view_tokens])?;
         }
-        transaction.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?)", [&batch.session, &batch.project])?;
-        for Insert { table, values } in &batch.rows {
-            let insert = format!("INSERT OR IGNORE INTO {table} VALUES ({})", vec!["?"; values.len()].join(","));
-            transaction.prepare_cached(&insert)?.execute(params_from_iter(values))?;
+        if batch.is_last {
+            transaction.execute("UPDATE sessions SET recording_since = NULL WHERE id = ?", [&batch.session])?;
         }
-        for table in ["calls", "removals"] {
-            transaction.execute(&format!("DELETE FROM {table} WHERE at < ?"), [batch.keep_from])?;
-        }
-        // This one reads every row, so it is done seldom.
+        transaction.execute("DELETE FROM calls WHERE at < ?", [batch.keep_from])?;
+        // Finding the sessions that have no calls left reads every row, so it is done once an hour.
         if batch.keep_from > self.expired_to + HOUR {
             transaction.execute("DELETE FROM sessions WHERE id NOT IN (SELECT session FROM calls)", [])?;
             self.expired_to = batch.keep_from;
         }
         Ok(transaction.commit()?)
     }
+
+    /// Moves the write-ahead log into the main file first, so that a copy of that file alone holds everything.
+    pub fn close(self) {
+        let _ = self.connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()));
+    }
 }
 
-/// False for an empty database. Anything but that or today's format is left alone.
-pub fn has_tables(connection: &Connection) -> Result<bool, Fault> {
+/// Starts a write, in which the tables exist and have today's format.
+fn begin(connection: &mut Connection) -> Result<Transaction<'_>, Fault> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let script = match format(&transaction)? {
+        FORMAT => return Ok(transaction),
+        EMPTY => include_str!("schema.sql"),
+        _ => include_str!("upgrade-1.sql"),
+    };
+    transaction.execute_batch(script)?;
+    transaction.pragma_update(None, "application_id", APPLICATION)?;
+    transaction.pragma_update(None, "user_version", FORMAT)?;
+    Ok(transaction)
+}
+
+/// The file's `user_version`. It is an error if the file is not ours, or is newer than this code.
+fn format(connection: &Connection) -> Result<i32, Fault> {
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
                  FROM pragma_application_id, pragma_user_version";
     match connection.query_row(query, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))? {
-        (0, 0, 0) => Ok(false),
-        (APPLICATION, FORMAT, _) => Ok(true),
+        (0, 0, 0) => Ok(EMPTY),
+        (APPLICATION, format @ 1..=FORMAT, _) => Ok(format),
         (APPLICATION, format, _) if format > FORMAT => Err(Fault::Newer(format)),
         _ => Err(Fault::Foreign),
     }

@@ -1,19 +1,23 @@
-//! Totals for earlier sessions and for projects.
+//! Totals for other sessions and for projects.
 
-use std::{path::Path, time::Duration};
+use std::{
+    path::Path,
+    time::{Duration, SystemTime},
+};
 
+use ahash::AHashMap;
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::{
-    database::{Database, Fault, has_tables},
+    database::{Database, Fault},
     describe,
 };
 
-const MOST_ROWS: usize = 50;
-/// Readers do not wait for writers, only for a process that is recovering the file.
+/// Readers do not wait for writers, only for a process that is recovering or upgrading the file.
 const PATIENCE: Duration = Duration::from_millis(200);
 
+/// The sum over one session, one project, or all of them. Money is in US dollars.
 #[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Total {
     pub project: String,
@@ -21,7 +25,10 @@ pub struct Total {
     pub steps: u32,
     /// The last call, in milliseconds since the epoch.
     pub at: f64,
+    /// Prompt tokens of all steps.
+    pub sent: f64,
     pub cost: f64,
+    /// What Pi would have cost without this package, estimated. It is 0 if no model had prices.
     pub bare: f64,
 }
 
@@ -30,9 +37,20 @@ impl Total {
         self.sessions += other.sessions;
         self.steps += other.steps;
         self.at = self.at.max(other.at);
+        self.sent += other.sent;
         self.cost += other.cost;
         self.bare += other.bare;
     }
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct PastSession {
+    id: String,
+    name: Option<String>,
+    role: Option<String>,
+    /// Separated by commas.
+    models: Option<String>,
+    total: Total,
 }
 
 /// Lists start with the latest.
@@ -40,8 +58,8 @@ impl Total {
 pub struct History {
     pub all: Total,
     pub projects: Vec<Total>,
-    pub sessions: Vec<Total>,
-    /// Why there is none.
+    pub sessions: Vec<PastSession>,
+    /// Why there is no history, if it cannot be read.
     pub problem: Option<String>,
 }
 
@@ -54,34 +72,39 @@ impl History {
             Ok(sessions) => Self { sessions, ..Self::default() },
             Err(fault) => return none(describe(path, &fault)),
         };
-        for session in &history.sessions {
-            history.all.add(session);
-            match history.projects.iter_mut().find(|total| total.project == session.project) {
-                Some(total) => total.add(session),
-                None => history.projects.push(session.clone()),
+        let mut places = AHashMap::new();
+        for PastSession { total, .. } in &history.sessions {
+            history.all.add(total);
+            let place = *places.entry(&total.project).or_insert(history.projects.len());
+            match history.projects.get_mut(place) {
+                Some(project) => project.add(total),
+                None => history.projects.push(total.clone()),
             }
         }
-        history.sessions.truncate(MOST_ROWS);
-        history.projects.truncate(MOST_ROWS);
         history
+    }
+
+    /// A value that changes when any process writes to the database, and costs far less than reading it.
+    pub fn stamp(path: &Path) -> [Option<(SystemTime, u64)>; 2] {
+        ["", "-wal"].map(|suffix| {
+            let mut name = path.as_os_str().to_owned();
+            name.push(suffix);
+            let file = std::fs::metadata(name).ok()?;
+            Some((file.modified().ok()?, file.len()))
+        })
     }
 }
 
-fn sessions(path: &Path, except: &str) -> Result<Vec<Total>, Fault> {
-    if !path.exists() {
-        return Ok(Vec::new());
-    }
-    let Database { connection, .. } = Database::open(path, PATIENCE)?;
-    if !has_tables(&connection)? {
-        return Ok(Vec::new());
-    }
+fn sessions(path: &Path, except: &str) -> Result<Vec<PastSession>, Fault> {
+    let Some(Database { connection, .. }) = Database::read(path, PATIENCE)? else { return Ok(Vec::new()) };
     let mut query = connection.prepare(
-        "SELECT project, sum(kind = 'step'), max(at), sum(cost), sum(bare_cost) \
+        "SELECT id, name, role, group_concat(DISTINCT nullif(model, '')), project, \
+                sum(kind = 'step'), max(at), total(view_tokens), sum(cost), sum(bare_cost) \
          FROM calls JOIN sessions ON id = session WHERE session != ? GROUP BY session ORDER BY max(at) DESC",
     )?;
-    let totals = query.query_map([except], |row| {
-        let (project, steps, at, cost, bare) = row.try_into()?;
-        Ok(Total { project, sessions: 1, steps, at, cost, bare })
+    let sessions = query.query_map([except], |row| {
+        let (id, name, role, models, project, steps, at, sent, cost, bare) = row.try_into()?;
+        Ok(PastSession { id, name, role, models, total: Total { project, sessions: 1, steps, at, sent, cost, bare } })
     })?;
-    Ok(totals.collect::<Result<_, _>>()?)
+    Ok(sessions.collect::<Result<_, _>>()?)
 }

@@ -14,39 +14,55 @@ pub use history::History;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use pcn_core::{
+    model::session::Meter,
     policy::{Pruner, Settings},
     report::ledger::Ledger,
 };
 use rows::Recorded;
 
-use crate::app::{check::Check, settings::Place};
+use crate::app::{about::About, check::Check, clock, settings::Place};
 
 const DAY: f64 = 86_400_000.0;
 /// Batches kept for another try while the database cannot be written. Resuming a session brings back the rest.
 const MOST_WAITING: usize = 10_000;
 
 /// A session's side of the store.
-#[derive(Default)]
 pub struct Store {
-    /// Why its last rows are not written. The writer sets it.
+    /// Why this session's last rows could not be written. The writer sets it.
     problem: Arc<Mutex<Option<String>>>,
-    has_sent: bool,
+    /// The database that this session is being recorded in.
+    open: Option<PathBuf>,
+    /// Earlier calls were made while analytics were off or in another process, and are not this one's to record.
+    since: f64,
     recorded: Recorded,
 }
 
+impl Default for Store {
+    fn default() -> Self {
+        Self { problem: Arc::default(), open: None, since: clock::now(), recorded: Recorded::default() }
+    }
+}
+
+/// One write to the database.
 struct Batch {
     path: PathBuf,
     session: String,
     project: String,
-    /// Older rows are deleted.
+    name: Option<String>,
+    role: Option<&'static str>,
+    /// `Store::since`.
+    since: i64,
+    /// Recording ends with this batch.
+    is_last: bool,
+    /// Rows older than this are deleted.
     keep_from: f64,
-    rows: Vec<rows::Insert>,
+    rows: Vec<rows::CallRow>,
     problem: Arc<Mutex<Option<String>>>,
 }
 
 enum Job {
-    Write(Batch),
-    /// Answered once everything before it has been tried.
+    Write(Box<Batch>),
+    /// Answered once every batch before it has been tried, and the file is closed.
     Flush(mpsc::Sender<()>),
 }
 
@@ -64,23 +80,52 @@ pub fn path(place: &Place, settings: &Settings) -> Option<PathBuf> {
 }
 
 impl Store {
-    /// Hands what is new in the session to the writer.
-    pub fn record(&mut self, place: &Place, pruner: &Pruner, ledger: &Ledger, now: f64, closing: bool) {
-        let Some(path) = path(place, pruner.settings()) else { return };
-        let rows = self.recorded.take_new(&place.session_id, pruner.session(), ledger, closing);
-        if rows.is_empty() {
-            return;
-        }
-        let days = pruner.settings().config.analytics.retention_days;
-        let batch = Batch {
-            path,
-            session: place.session_id.clone(),
-            project: place.cwd.clone(),
-            keep_from: if days > 0 { now - days as f64 * DAY } else { 0.0 },
-            rows,
-            problem: Arc::clone(&self.problem),
+    /// Hands what is new in the session to the writer. When `closing`, it waits until that is written.
+    pub fn record(
+        &mut self,
+        (place, about): (&Place, &About),
+        pruner: &Pruner,
+        ledger: &Ledger,
+        now: f64,
+        closing: bool,
+    ) {
+        // The clock may have been set back.
+        self.since = self.since.min(now);
+        let (wanted, days) = (path(place, pruner.settings()), pruner.settings().config.analytics.retention_days);
+        let send = |path, rows, is_last| {
+            let _ = WRITER.send(Job::Write(Box::new(Batch {
+                path,
+                session: place.session_id.clone(),
+                project: place.cwd.clone(),
+                name: about.name.clone(),
+                role: about.role(),
+                since: self.since as i64,
+                is_last,
+                keep_from: if days > 0 { now - days as f64 * DAY } else { 0.0 },
+                rows,
+                problem: Arc::clone(&self.problem),
+            })));
         };
-        self.has_sent |= WRITER.send(Job::Write(batch)).is_ok();
+        let was_open = self.open.is_some();
+        if let Some(left) = self.open.take_if(|open| Some(&*open) != wanted.as_ref()) {
+            send(left, Vec::new(), true);
+        }
+        if let Some(path) = wanted {
+            let rows = self.recorded.take_new(pruner.session(), ledger, closing);
+            if !rows.is_empty() || (closing && self.open.is_some()) {
+                send(self.open.insert(path).clone(), rows, closing);
+            }
+        }
+        if closing && (was_open || self.open.is_some()) {
+            self.open = None;
+            self.flush();
+        }
+    }
+
+    /// Keeps the calls so far out of the database for good, because analytics were off when they were made.
+    pub fn pass_over(&mut self, Meter { calls, spending, .. }: &Meter) {
+        let times = [calls.last().map(|call| call.at), spending.last().map(|spent| spent.at)];
+        self.since = times.into_iter().flatten().fold(self.since, |since, at| since.max(at + 1.0));
     }
 
     /// Another branch is about to be read from its start. The database ignores the rows that it already has.
@@ -101,16 +146,16 @@ impl Store {
     }
 
     /// Waits for the writer, because Pi may be about to exit. A database that is known to fail gets only a moment.
-    pub fn flush(&self) {
+    fn flush(&self) {
         let (done, wait) = mpsc::channel();
-        if self.has_sent && WRITER.send(Job::Flush(done)).is_ok() {
+        if WRITER.send(Job::Flush(done)).is_ok() {
             let _ = wait.recv_timeout(if self.problem().is_some() { PATIENCE / 10 } else { PATIENCE + PATIENCE / 3 });
         }
     }
 }
 
 fn write_all(jobs: &mpsc::Receiver<Job>) {
-    let (mut open, mut waiting) = (None, Vec::new());
+    let (mut open, mut waiting) = (None::<Database>, Vec::new());
     while let Ok(first) = jobs.recv() {
         let mut flushes = Vec::new();
         for job in std::iter::once(first).chain(jobs.try_iter()) {
@@ -129,6 +174,9 @@ fn write_all(jobs: &mpsc::Receiver<Job>) {
             failed = problem.map(|problem| (batch.path.clone(), problem));
             failed.is_some()
         });
+        if let Some(database) = open.take_if(|_| !flushes.is_empty()) {
+            database.close();
+        }
         for done in flushes {
             let _ = done.send(());
         }

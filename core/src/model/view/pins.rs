@@ -38,7 +38,7 @@ impl Pinned {
         }
     }
 
-    fn covers(&self, transcript: &Transcript, index: usize) -> bool {
+    pub fn covers(&self, transcript: &Transcript, index: usize) -> bool {
         let message = &transcript.messages[index];
         let call = transcript.call_of(message);
         match &self.pin {

@@ -47,9 +47,11 @@ pub fn of(session: &Session, settings: &Settings, map: &ContextMap) -> Vec<Insig
 
     let proposals = Scope::of(session, settings, Reach::Idle).map(|scope| scope.propose());
     let idle = meter.calibrated(limit::freed(&proposals.unwrap_or_default()));
-    let unused =
-        format!("About {} tokens are out of use. A sweep takes them when that pays, or now.", abbreviate(idle));
-    add(idle >= NOTABLE, "/pcn sweep", unused);
+    let unused = format!(
+        "About {} tokens are out of use. They go when that pays. See what and at what price:",
+        abbreviate(idle)
+    );
+    add(idle >= NOTABLE, "/pcn sweep --dry-run", unused);
     add(
         map.thinking >= NOTABLE.max(map.total / 5),
         "/ctx think",
@@ -57,7 +59,8 @@ pub fn of(session: &Session, settings: &Settings, map: &ContextMap) -> Vec<Insig
     );
     let large = format!("Every call sends {} tokens. A limit would keep that down.", abbreviate(map.total));
     add(map.limit.is_none() && map.total > 150_000, "/max-context 100k", large);
-    let kept = format!("About {} tokens are kept out. You can read or restore any of it.", abbreviate(map.kept_out));
+    let kept =
+        format!("About {} tokens are kept out. You can read them, and restore what fits.", abbreviate(map.kept_out));
     add(map.kept_out >= 1000, "/removed", kept);
     insights
 }

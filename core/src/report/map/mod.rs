@@ -16,6 +16,7 @@ use crate::{
         view::Shown,
     },
     policy::Settings,
+    report::{Detail, label},
     text::{one_line, tokens},
 };
 
@@ -96,13 +97,13 @@ pub fn instruction_files(system_prompt: &str) -> Vec<(String, u32)> {
 
 impl ContextMap {
     /// `instructions` are the `instruction_files` of the system prompt.
-    pub fn of(session: &Session, settings: &Settings, instructions: &[(String, u32)]) -> Self {
+    pub fn of(session: &Session, settings: &Settings, instructions: &[(String, u32)], detail: Detail) -> Self {
         let weights = Weights::of(session);
         let (total, estimated) = total(session);
         let scale = f64::from(total) / f64::from(session.size().view.max(1));
         let scaled = |estimate: u32| (f64::from(estimate) * scale).round() as u32;
         let (tokens, percents) = (apportion(total, weights.slices), apportion(100, weights.slices));
-        let mut heaviest = heaviest(session, instructions);
+        let mut heaviest = heaviest(session, instructions, detail);
         heaviest.iter_mut().for_each(|item| item.tokens = scaled(item.tokens));
         let mut map = Self {
             total,
@@ -232,7 +233,7 @@ fn files(session: &Session, weights: &Weights, scaled: impl Fn(u32) -> u32) -> V
 }
 
 /// In estimated tokens.
-fn heaviest(session: &Session, instructions: &[(String, u32)]) -> Vec<HeavyItem> {
+fn heaviest(session: &Session, instructions: &[(String, u32)], detail: Detail) -> Vec<HeavyItem> {
     let transcript = &session.transcript;
     let mut messages: Vec<usize> = (transcript.live_from..transcript.messages.len()).collect();
     if messages.len() > HEAVIEST {
@@ -242,7 +243,7 @@ fn heaviest(session: &Session, instructions: &[(String, u32)]) -> Vec<HeavyItem>
     let messages = messages.into_iter().filter_map(|index| {
         let (message, tokens) = (&transcript.messages[index], session.tokens_of(index));
         let bulk = transcript.step_of(message).and_then(|step| step.calls.iter().find(|call| 2 * call.tokens > tokens));
-        let label = format!("{} {}", message.reference?, one_line(&transcript.describe(message), 160));
+        let label = format!("{} {}", message.reference?, label::of_message(session, index, detail));
         Some(HeavyItem { label, slice: bulk.map_or_else(|| slice_of(session, index), slice_of_call), tokens })
     });
     let instructions = if transcript.has_section(INSTRUCTIONS) { instructions } else { &[] };

@@ -1,16 +1,18 @@
-//! Items as the user reads them, in the popup and in text. Nothing here can act on a terminal.
+//! Items as the user reads them: in the popup, in text and on the page. No text here holds a terminal's escape codes.
 
 use std::cmp::Reverse;
 
+use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Item, items};
+use super::{Fate, Item, Tally, Target, items};
 use crate::{
     error::{Refusal, Result},
     model::{session::Session, transcript::Ref},
     policy::recall::Recall,
-    text::{abbreviate, one_line, plural, terminal::inert},
+    report::{Detail, label},
+    text::{abbreviate, plural, terminal::inert},
 };
 
 /// Five times what one of Pi's own tools returns.
@@ -19,12 +21,13 @@ const SHOWN_BYTES: usize = 256 * 1024;
 #[derive(Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Selection {
-    /// Words that a row must all hold.
+    /// Words that a row must all hold. If no row does, the originals are searched for this text.
     pub filter: String,
     pub by_size: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct ListedItem {
     #[serde(rename = "ref")]
     pub reference: String,
@@ -32,6 +35,8 @@ pub struct ListedItem {
     pub when: String,
     pub what: String,
     pub reason: String,
+    /// One of our rules removed it, so `/removed restore` can bring it back.
+    pub by_rule: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -46,44 +51,71 @@ pub struct Contents {
     pub stub: String,
 }
 
+/// Where an original is opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reader {
+    /// Pi's terminal, which has already shown the user every message.
+    Terminal,
+    /// The live page, which does not show what another extension hides from the model.
+    Page,
+}
+
+impl ListedItem {
+    pub fn of(session: &Session, item: &Item, detail: Detail, now: f64) -> Self {
+        let refs = item.results.iter().filter_map(|&index| session.transcript.messages[index].reference);
+        let refs: Vec<String> = refs.map(|reference| reference.to_string()).collect();
+        let what = label::of_ref(session, item.reference, item.message, detail);
+        Self {
+            reference: item.reference.to_string(),
+            size: abbreviate(item.tokens),
+            when: ago(now - item.at),
+            what: if refs.is_empty() { what } else { format!("{what} ({})", refs.join(", ")) },
+            reason: item.why(),
+            by_rule: matches!(item.fate, Fate::Removed(_)),
+        }
+    }
+}
+
 pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
     let mut items = items(session);
-    let count = plural(items.len(), "item");
+    let tally = Tally::of(&items);
     if selection.by_size {
         items.sort_by_key(|item| Reverse(item.tokens));
     }
-    let filter = selection.filter.to_lowercase();
-    let wanted = |row: &ListedItem| {
+    let rows = items.iter().map(|item| (item, ListedItem::of(session, item, Detail::Private, now)));
+    // Rows hold paths as the project spells them, so `./src/a.js` and its absolute path must match `src/a.js`.
+    let spellings = |word: &str| [word.to_lowercase(), session.transcript.files.normalise(word).to_lowercase()];
+    let words: Vec<_> = selection.filter.split_whitespace().map(spellings).collect();
+    let (mut found, rest): (Vec<_>, Vec<_>) = rows.partition(|(_, row)| {
         let text = format!("{} {} {}", row.reference, row.what, row.reason).to_lowercase();
-        filter.split_whitespace().all(|word| text.contains(word))
-    };
-    let (rows, tokens): (Vec<ListedItem>, Vec<u32>) =
-        items.iter().map(|item| (row(session, item, now), item.tokens)).filter(|(row, _)| wanted(row)).unzip();
-    let count = if rows.len() < items.len() { format!("{} of {count}", rows.len()) } else { count };
-    let tokens = abbreviate(tokens.into_iter().fold(0, u32::saturating_add));
-    Listing { summary: format!("{count}, about {tokens} tokens as they were"), rows }
-}
-
-fn row(session: &Session, item: &Item, now: f64) -> ListedItem {
-    let reason = one_line(item.reason, 200);
-    ListedItem {
-        reference: item.reference.to_string(),
-        size: abbreviate(item.tokens),
-        when: ago(now - item.at),
-        what: describe(session, item.reference, item.message),
-        reason: item.rule.map_or_else(|| reason.clone(), |rule| format!("{reason} ({})", rule.name())),
+        words.iter().all(|spellings| spellings.iter().any(|word| text.contains(word)))
+    });
+    let searches_text = found.is_empty();
+    if searches_text {
+        let holds = holding(session, selection.filter.trim());
+        found.extend(rest.into_iter().filter(|(item, _)| holds(item)));
     }
+    let tokens = abbreviate(found.iter().map(|(item, _)| item.tokens).fold(0, u32::saturating_add));
+    let summary = match found.len() {
+        _ if items.is_empty() => String::new(),
+        _ if words.is_empty() => format!("{tally}, about {tokens} tokens as they were"),
+        0 => format!("none of {tally}"),
+        count if searches_text => format!("the text is in {count} of {tally}"),
+        count => format!("{count} of {tally}, about {tokens} tokens as they were"),
+    };
+    Listing { summary, rows: found.into_iter().map(|(_, row)| row).collect() }
 }
 
-/// What a ref stands for, on one line.
-pub fn describe(session: &Session, reference: Ref, index: usize) -> String {
-    let message = &session.transcript.messages[index];
-    let what = one_line(&session.transcript.describe(message), 200);
-    match reference {
-        Ref::Thinking(_) => format!("thinking: {what}"),
-        Ref::Result(_) => what,
-        Ref::Step(step) if !session.transcript.steps[step].calls.is_empty() => format!("step: {what}"),
-        _ => format!("{what}: {}", one_line(&message.text, 80)),
+/// Tests whether an item's original holds `text`, in any case. Compacted results are not in memory, and never match.
+fn holding(session: &Session, text: &str) -> impl Fn(&Item) -> bool {
+    let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build().ok();
+    move |item| {
+        let mut readable = item.results.iter().chain([&item.message]).filter(|&&index| session.may_reveal(index));
+        let holds = |text: &str| pattern.as_ref().is_some_and(|pattern| pattern.is_match(text));
+        readable.any(|&index| match item.reference {
+            Ref::Thinking(_) => session.transcript.messages[index].thinking.as_deref().is_some_and(holds),
+            _ => holds(&session.transcript.messages[index].text),
+        })
     }
 }
 
@@ -96,19 +128,35 @@ fn ago(milliseconds: f64) -> String {
     }
 }
 
-/// The original beside what the model is sent. It is for the user alone, so it may be one that is withheld.
-pub fn contents(recall: &Recall, typed: &str) -> Result<Contents> {
+/// The original of a ref, or of a file's latest removed copy, beside what the model is sent instead.
+pub fn contents(recall: &Recall, typed: &str, reader: Reader) -> Result<Contents> {
     let session = recall.session;
-    let (reference, index) = super::find(session, typed)?;
-    let item = items(session).into_iter().find(|item| item.reference == reference);
-    let item = item.ok_or_else(|| super::not_removed(reference))?;
-    let gone = || Refusal(format!("{reference} is no longer in the session file."));
-    let mut original = printable(&recall.original(reference).ok_or_else(gone)?);
-    if let images @ 1.. = session.transcript.messages[index].images {
-        original += &format!("\n[{}]", plural(images as usize, "image"));
+    let removed = Target::all(session, typed)?.iter().map(|one| one.removed(session)).collect::<Result<Vec<_>>>()?;
+    let [.., (reference, index)] = removed.concat()[..] else { unreachable!("neither list is ever empty") };
+    let items = items(session);
+    let own = items.iter().find(|item| item.reference == reference);
+    let item = own.or_else(|| items.iter().find(|item| item.message == index || item.results.contains(&index)));
+    let mut text = original(recall, reference, index, reader)?;
+    for &result in own.iter().flat_map(|item| &item.results) {
+        let Some(reference) = session.transcript.messages[result].reference else { continue };
+        text += &format!("\n\nResult {reference}:\n{}", original(recall, reference, result, reader)?);
     }
-    let stub = item.stub.map_or_else(|| format!("No stub: {}.", one_line(item.reason, 200)), printable);
-    Ok(Contents { original, stub })
+    let nothing = || format!("Nothing of its own: {}.", item.map_or("it is left out".into(), Item::why));
+    Ok(Contents { original: printable(&text), stub: item.and_then(|item| item.stub).map_or_else(nothing, printable) })
+}
+
+fn original(recall: &Recall, reference: Ref, index: usize, reader: Reader) -> Result<String> {
+    if reader == Reader::Page && !recall.session.may_reveal(index) {
+        return Ok(format!(
+            "[Another extension may hide this from the model. In Pi, /removed show {reference} opens it.]"
+        ));
+    }
+    let gone = || Refusal(format!("{reference} cannot be read from the session file."));
+    let text = recall.original(reference).ok_or_else(gone)?;
+    Ok(match recall.session.transcript.messages[index].images {
+        0 => text.into_owned(),
+        images => format!("{text}\n[{}]", plural(images as usize, "image")),
+    })
 }
 
 fn printable(text: &str) -> String {

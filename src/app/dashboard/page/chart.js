@@ -16,7 +16,7 @@ let points = [];
 /** The step that is read out. With none picked it is the latest. @type {number | undefined} */
 let picked;
 
-/** Round values from zero, at most `count` steps apart, the last at or above `most`. @type {(most: number, count: number) => number[]} */
+/** About `count` round values for an axis, from zero to at least `most`. @type {(most: number, count: number) => number[]} */
 function ticks(most, count) {
   const power = 10 ** Math.floor(Math.log10(Math.max(most / count, 1)));
   const step = [1, 2, 5].map((factor) => factor * power).find((size) => size * count >= most) ?? 10 * power;
@@ -62,7 +62,8 @@ function drawChart() {
       path("bare-line", `M${bare.join("L")}`),
       path("sent-line", `M${sent.join("L")}`),
       svg("path", { id: "cursor-line", class: "cursor-line" }),
-      svg("circle", { class: "marker Files", cx: xs[xs.length - 1], cy: yOf(points[xs.length - 1].sent), r: 3.5 }),
+      // A line needs two points, so a single step is drawn as a dash.
+      ...(points.length > 1 ? [] : [path("sent-line", `M${sent[0]}m-8 0h16`)]),
       ...points.flatMap(({ marks = [] }, step) =>
         marks.map((mark, index) => path(`marker ${mark}`, `M${sent[step]}m0 ${-13 * index}${MARKS[mark].shape}`)),
       ),

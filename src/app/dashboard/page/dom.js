@@ -66,12 +66,12 @@ export function fill(target, items, draw, whenEmpty) {
   }
 }
 
-/** What the browser remembers for this address. It may be set to remember nothing. */
-export const memory = {
+/** One of the browser's stores. It may be set to refuse them, and then nothing is remembered. @param {() => Storage} store */
+const remembering = (store) => ({
   /** @param {string} key */
   get(key) {
     try {
-      return localStorage.getItem(`pcn-${key}`);
+      return store().getItem(`pcn-${key}`);
     } catch {
       return null;
     }
@@ -79,9 +79,14 @@ export const memory = {
   /** @type {(key: string, value: string) => void} */
   set(key, value) {
     try {
-      localStorage.setItem(`pcn-${key}`, value);
+      store().setItem(`pcn-${key}`, value);
     } catch {
-      // It then lasts as long as the tab.
+      // The value then lasts until the page is loaded again.
     }
   },
-};
+});
+
+/** Shared by all tabs at this address. */
+export const memory = remembering(() => localStorage);
+/** For this tab alone. It survives a reload. */
+export const tabMemory = remembering(() => sessionStorage);

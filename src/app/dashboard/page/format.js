@@ -29,4 +29,23 @@ export const clock = (at) => CLOCK.format(at);
 export const moment = (at) => `${DAY.format(at)}, ${clock(at)}`;
 
 /** @param {string} path */
-export const folderName = (path) => path.split(/[\\/]/).findLast(Boolean) ?? path;
+const folders = (path) => path.split(/[\\/]/).filter(Boolean);
+
+/**
+ * A project's folder, with as many of its parents as it takes to tell it from the `others`: `shop/app`.
+ * @type {(path: string, others?: string[]) => string}
+ */
+export function projectName(path, others = []) {
+  const [own, rivals] = [folders(path), others.filter((other) => other !== path).map(folders)];
+  /** @type {(parts: string[], count: number) => string} */
+  const end = (parts, count) => parts.slice(-count).join("/");
+  let count = 1;
+  while (count < own.length && rivals.some((rival) => end(rival, count) === end(own, count))) count++;
+  return end(own, count) || path;
+}
+
+/** Ids start with the time, so it is their end that differs. @param {string} id */
+export const shortId = (id) => id.slice(-6);
+
+/** @type {(...parts: (string | null | false)[]) => string} */
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");

@@ -1,64 +1,64 @@
 // Starts the page, as a live view or as a saved report.
 /** @import { Snapshot, Start } from "../../../../extension/wire.d.ts" */
-/** @import { State } from "./connection.js" */
 import { setUpChart, showChart } from "./chart.js";
 import { Connection } from "./connection.js";
-import { byId, control, el, fill } from "./dom.js";
-import { folderName, moment } from "./format.js";
-import { setUpLists, showLists } from "./lists.js";
-import { fullness, showComposition, showFigures, showHistory, showMoney } from "./overview.js";
+import { byId, control, fill } from "./dom.js";
+import { setUpFiles, showFiles } from "./files.js";
+import { dotted, moment, projectName, shortId } from "./format.js";
+import { showHistory } from "./history.js";
+import { showLists } from "./lists.js";
+import { fullness, showComposition, showFigures, showMoney } from "./overview.js";
+import { connectRemoved, showRemoved } from "./removed.js";
+import { showState } from "./state.js";
 import { setUpTheme } from "./theme.js";
 
 /** @type {Start} */
 const start = JSON.parse(byId("start").textContent ?? "");
+/** @type {Snapshot | undefined} */
+let current;
 
-/** A state's name, and what its notice says before and after the command. @type {Record<State, string[]>} */
-const STATES = {
-  connecting: ["Connecting"],
-  live: ["Live"],
-  report: [`Saved ${moment(start.snapshot?.at ?? 0)}`],
-  disconnected: [
-    "Disconnected",
-    "Pi is not answering. This page keeps trying. If Pi has quit, run ",
-    " in the next one.",
-  ],
-  stopped: ["Stopped", "The dashboard is stopped. Run ", " in Pi, and this page picks up again."],
-  locked: ["Locked", "This page needs its link. Run ", " in Pi and open the link that it prints."],
-};
-
-/** @param {State} state */
-function showState(state) {
-  if (byId("state").dataset.state === state) return;
-  const [name, before, after] = STATES[state];
-  byId("state").textContent = name;
-  byId("state").dataset.state = state;
-  byId("notice").hidden = !before;
-  if (before) byId("notice").replaceChildren(before, el("code", "", "/context-map"), after);
+/** @param {Snapshot} snapshot */
+function showHeader({ id, name, role, project, model, branch, sessions, map }) {
+  const title = name ?? `Session ${shortId(id)}`;
+  document.title = dotted(fullness(map), projectName(project), title, "Context map");
+  Object.assign(byId("name"), { textContent: title, title });
+  const where = dotted(projectName(project), role, model, name && shortId(id));
+  Object.assign(byId("where"), { textContent: where, title: project });
+  Object.assign(byId("branch"), { textContent: dotted(branch, project), title: branch ?? "" });
+  fill("sessions", sessions, (one) => new Option(dotted(one.role, one.name, shortId(one.id)), one.id));
+  Object.assign(control("sessions"), { value: id, hidden: sessions.length < 2 });
 }
 
 /** @param {Snapshot} snapshot */
 function showSnapshot(snapshot) {
-  const project = folderName(snapshot.project);
-  document.title = `${fullness(snapshot.map)} · ${project} · Context map`;
-  byId("where").textContent = [project, snapshot.model].filter(Boolean).join(" · ");
-  fill("sessions", snapshot.sessions, ({ id, project }) => new Option(`${folderName(project)} ${id.slice(-6)}`, id));
-  Object.assign(control("sessions"), { value: snapshot.id, hidden: snapshot.sessions.length < 2 });
+  current = snapshot;
+  showHeader(snapshot);
   byId("data").hidden = false;
   showChart(snapshot.steps);
   showFigures(snapshot);
   showComposition(snapshot.map);
   showMoney(snapshot.bill);
+  showFiles(snapshot);
+  showRemoved(snapshot);
   showLists(snapshot);
+}
+
+const asOf = () => current && moment(current.at);
+
+function connect() {
+  const connection = new Connection({
+    state: (state, off) => showState(state, asOf(), off),
+    snapshot: showSnapshot,
+    history: (history) => showHistory(history, current?.project ?? ""),
+  });
+  connectRemoved(connection);
+  byId("sessions").addEventListener("change", () => connection.turnTo(control("sessions").value));
+  connection.run();
 }
 
 setUpTheme();
 setUpChart();
-setUpLists();
+setUpFiles();
+if (start.live) connect();
 if (start.snapshot) showSnapshot(start.snapshot);
-if (start.history) showHistory(start.history);
-showState(start.live ? "connecting" : "report");
-if (start.live) {
-  const connection = new Connection({ state: showState, snapshot: showSnapshot, history: showHistory });
-  byId("sessions").addEventListener("change", () => connection.turnTo(control("sessions").value));
-  connection.run();
-}
+showState(start.live ? "connecting" : "report", asOf());

@@ -1,7 +1,7 @@
 // The headline figures, the composition and the money.
-/** @import { Bill, ContextMap, History, Snapshot, Total } from "../../../../extension/wire.d.ts" */
+/** @import { Bill, ContextMap, Snapshot } from "../../../../extension/wire.d.ts" */
 import { bar, byId, el, fill, label } from "./dom.js";
-import { abbreviate, dollars, exact, folderName, moment, percent, plural } from "./format.js";
+import { abbreviate, dollars, exact, percent, plural } from "./format.js";
 
 /** @typedef {{ title: string, value: string, note: string, tone?: string }} Figure */
 
@@ -18,13 +18,12 @@ function saving({ cost, bare, sent, bareSent }) {
   if (!bare)
     return { title: "Tokens saved", value: abbreviate(bareSent - sent), note: "estimated; no prices are known" };
   const note = `about ${percent(Math.abs(bare - cost), bare)} ${cost > bare ? "more" : "less"}; ${dollars(cost)} spent`;
-  return { title: "Saved", value: dollars(bare - cost), note, tone: toneOf(bare - cost) };
+  const title = cost > bare ? "Extra cost so far" : "Saved";
+  return { title, value: dollars(Math.abs(bare - cost)), note, tone: toneOf(bare - cost) };
 }
 
 /** @param {Snapshot} snapshot */
-export function showFigures({ map, bill, steps, removedCount }) {
-  /** @param {string} kind */
-  const count = (kind) => steps.filter(({ marks }) => marks?.some((mark) => mark === kind)).length;
+export function showFigures({ map, bill, steps, sweeps, compactions, tally }) {
   const room = `${map.window ? ` of ${abbreviate(map.window)}` : ""} tokens${map.limit ? `; limit ${abbreviate(map.limit)}` : ""}`;
   /** @type {Figure[]} */
   const figures = [
@@ -34,16 +33,12 @@ export function showFigures({ map, bill, steps, removedCount }) {
       note: `${map.estimated && map.total ? "about " : ""}${abbreviate(map.total)}${room}`,
       tone: map.window && map.total > 0.9 * map.window ? "loss" : "",
     },
-    {
-      title: "Kept out",
-      value: abbreviate(map.keptOut),
-      note: removedCount ? `tokens in ${plural(removedCount, "item")}, estimated` : "tokens",
-    },
+    { title: "Tokens kept out", value: abbreviate(map.keptOut), note: `estimated; removed: ${tally}` },
     saving(bill),
     {
       title: "Steps",
       value: exact(steps.length),
-      note: `${plural(count("sweep"), "sweep")}, ${plural(count("compaction"), "compaction")}`,
+      note: `${plural(sweeps, "sweep")}, ${plural(compactions, "compaction")}`,
     },
   ];
   fill("figures", figures, ({ title, value, note, tone = "" }) =>
@@ -89,28 +84,4 @@ export function showMoney({ parts, cost, bare, sent }) {
     );
   };
   fill("money", parts.length ? rows : [], draw, whenEmpty);
-}
-
-/** @param {{ heading: string, totals: Total[] }} table */
-function drawTotals({ heading, totals }) {
-  /** @type {(tag: string, cells: (Node | string)[]) => HTMLElement} */
-  const row = (tag, cells) => el("tr", "", ...cells.map((cell) => el(tag, "", cell)));
-  const rows = totals.map(({ project, sessions, at, steps, cost, bare }) => {
-    const note = el("span", "quiet", heading === "Project" ? plural(sessions, "session") : moment(at));
-    const name = Object.assign(el("span", "", `${folderName(project)} `, note), { title: project });
-    return row("td", [name, exact(steps), dollars(cost), dollars(bare - cost)]);
-  });
-  const head = el("thead", "", row("th", [heading, "Steps", "Spent", "Saved"]));
-  return el("div", "scroll", el("table", "", head, el("tbody", "", ...rows)));
-}
-
-/** @param {History} history */
-export function showHistory({ all, projects, sessions, problem }) {
-  const sum = `${plural(all.sessions, "session")}: ${dollars(all.cost)} spent, about ${dollars(all.bare - all.cost)} saved`;
-  byId("history-total").textContent = all.sessions ? sum : "";
-  const tables = [
-    { heading: "Project", totals: projects },
-    { heading: "Session", totals: sessions },
-  ];
-  fill("history", all.sessions ? tables : [], drawTotals, problem ?? "This is the first session on record.");
 }
