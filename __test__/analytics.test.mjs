@@ -1,16 +1,15 @@
 // The analytics database: shared by processes, free of content, and never in a turn's way.
 import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { promisify } from "node:util";
-import { createServingPi, report } from "./support/dashboard.mjs";
-import { bash, idle, read, recall } from "./support/model.mjs";
-import { createPi, startPi } from "./support/pi.mjs";
+import { bash, idle, recall } from "./support/model.mjs";
+import { createPi, startPi, writeFiles } from "./support/pi.mjs";
 import { project } from "./support/samples.mjs";
-import { until } from "./support/session.mjs";
+import { reads, until } from "./support/session.mjs";
 
 const FILE = ".pi-ninja/pcn.sqlite";
 const SAMPLE = readFileSync(join(import.meta.dirname, "samples", "analytics-1.sqlite"));
@@ -32,32 +31,61 @@ const written = (pi, count) =>
       existsSync(fileOf(pi)) && rows(fileOf(pi), "PRAGMA user_version")[0].user_version && stepsIn(fileOf(pi)) >= count,
   );
 
-test("each call, sweep, removal and recall is recorded once, with none of the conversation", async (t) => {
-  const pi = await (await createServingPi(t, { files: project(8) })).start();
-  const reads = Array.from({ length: 8 }, (_, index) => read(`src/part${index}.ts`));
-  await pi.prompt("A private wish.", bash("echo private-command"), reads, idle(25), recall({ ref: "r2" }));
+test("each call is recorded once, through a resume and a fork, with none of the conversation", async (t) => {
+  const pi = await startPi(t, { files: project(8) });
+  await pi.prompt("A private wish.", bash("echo private-command"), reads(8), idle(25), recall({ ref: "r2" }));
   await pi.restart();
   await pi.send({ type: "clone" });
   await pi.prompt("One more.");
-  const { history } = await report(pi);
   await pi.stop();
 
   const calls = rows(fileOf(pi), "SELECT * FROM calls ORDER BY at");
   assert.deepEqual(
-    calls.map((call) => [call.view_tokens, call.cache_read]),
-    pi.model.requests.map(({ tokens, cached }) => [tokens, cached]),
+    calls.map((call) => call.view_tokens),
+    pi.model.requests.map(({ tokens }) => tokens),
   );
   assert.ok(Math.abs(calls.reduce((sum, { cost }) => sum + cost, 0) - pi.model.dollars) < 1e-9);
-  assert.equal(calls.filter(({ sweep }) => sweep).length, pi.model.rewrites().length);
-  assert.equal(calls.filter(({ recalls }) => recalls).length, 1);
-  assert.ok(calls.at(-1).raw_tokens > 2 * calls.at(-1).view_tokens);
-  assert.equal(rows(fileOf(pi), "SELECT * FROM removals WHERE ref = 'r2' AND tokens > 1000").length, 1);
+  const sessions = rows(fileOf(pi), "SELECT *, (SELECT count(*) FROM calls WHERE session = id) n FROM sessions");
   assert.deepEqual(
-    [history.all.sessions, history.all.steps, history.projects[0].project],
-    [1, calls.length - 1, pi.cwd],
+    sessions.map(({ project, role, n }) => [project, role, n]),
+    [
+      [pi.cwd, null, calls.length - 1],
+      [pi.cwd, "fork", 1],
+    ],
   );
-  assert.doesNotMatch(JSON.stringify([calls, rows(fileOf(pi), "SELECT * FROM removals")]), /private|part\d/);
+  assert.doesNotMatch(JSON.stringify([calls, sessions]), /private|part\d/);
   assert.equal(statSync(fileOf(pi)).mode & 0o777, 0o600);
+});
+
+test("after a clean quit a copy of the database file alone holds the data, even while another Pi runs", async (t) => {
+  const pi = await startPi(t);
+  const other = await startPi(t, { config: `analytics:\n  dbPath: ${JSON.stringify(fileOf(pi))}\n` });
+  await other.prompt("One.");
+  await written(pi, 1);
+  await pi.prompt("Work.", idle(3));
+  await pi.stop();
+  const copy = join(pi.scratch, "copy.sqlite");
+  copyFileSync(fileOf(pi), copy);
+  assert.equal(stepsIn(copy), 5);
+});
+
+test("calls made while analytics were off stay unrecorded, also after a change of branch and a resume", async (t) => {
+  const pi = await startPi(t);
+  const switchTo = (enabled) => writeFiles(pi.home, { ".pi-ninja/config.yaml": `analytics: {enabled: ${enabled}}` });
+  await pi.prompt("On.");
+  await written(pi, 1);
+  switchTo(false);
+  await pi.prompt("Off.", idle(5));
+  const { id } = (await pi.entries()).at(-1);
+  switchTo(true);
+  await pi.prompt("On again.");
+  await written(pi, 2);
+  await pi.command(`/test-tree ${id}`);
+  await pi.prompt("On another branch.");
+  await pi.restart();
+  await pi.prompt("Resumed.");
+  await pi.stop();
+  assert.deepEqual([pi.model.requests.length, stepsIn(fileOf(pi))], [10, 4]);
 });
 
 test("eight Pi processes that write to one new database lose no row", async (t) => {
@@ -78,7 +106,7 @@ test("eight Pi processes that write to one new database lose no row", async (t) 
 
 const unusable = {
   damaged: [/not a database/],
-  newer: [/newer version/, "PRAGMA user_version = 2"],
+  newer: [/newer version/, "PRAGMA user_version = 3"],
   "another program's": [/another program/, "PRAGMA application_id = 0; PRAGMA user_version = 0"],
 };
 for (const [kind, [cause, change]] of Object.entries(unusable)) {
@@ -147,20 +175,22 @@ test("in a read-only home the turn goes on with one notice, and the map is still
   assert.match(stdout, /^Context: .*Report +not written: .*Permission denied.*Done\./s);
 });
 
-test("the sample of today's format opens, and retentionDays deletes what is older", async (t) => {
-  const pi = await createServingPi(t, { home: { [FILE]: SAMPLE }, config: "analytics:\n  retentionDays: 0\n" });
-  await pi.start();
-  await pi.prompt("Work.");
-  await written(pi, 37);
-  const { all, projects, problem } = (await report(pi)).history;
-  assert.deepEqual([problem, all.sessions, all.steps, projects[0].project], [null, 1, 36, "/projects/webshop"]);
-  assert.ok(all.bare > all.cost && all.cost > 0);
+test("a database of format 1 is upgraded with every call kept, and retentionDays deletes what is older", async (t) => {
+  const pi = await createPi(t, { home: { [FILE]: SAMPLE }, config: "analytics:\n  retentionDays: 0\n" });
+  const kept = "SELECT entry, at, kind, project, model, cost, bare_cost, view_tokens FROM calls JOIN sessions ON id = session";
+  const before = rows(fileOf(pi), `${kept} ORDER BY at`);
+  await pi.run("-p", "Work.");
+  assert.deepEqual([before.length, rows(fileOf(pi), `${kept} ORDER BY at`).slice(0, -1)], [36, before]);
 
-  await pi.stop();
+  const fresh = await createPi(t);
+  await fresh.run("-p", "Work.");
+  const columns = `SELECT user_version, t.name tbl, c.name, c.type, c."notnull", c.pk
+    FROM pragma_user_version, sqlite_schema t, pragma_table_info(t.name) c ORDER BY t.name, c.cid`;
+  assert.deepEqual(rows(fileOf(pi), columns), rows(fileOf(fresh), columns));
+
   rmSync(join(pi.home, ".pi-ninja", "config.yaml"));
   await pi.run("-p", "Work.");
-  assert.deepEqual([stepsIn(fileOf(pi)), rows(fileOf(pi), "SELECT * FROM removals")], [2, []]);
-  assert.equal(rows(fileOf(pi), "SELECT * FROM sessions").length, 2);
+  assert.deepEqual([stepsIn(fileOf(pi)), rows(fileOf(pi), "SELECT * FROM sessions").length], [2, 2]);
 });
 
 test("nothing is recorded while analytics are off, the project is disabled or the config is broken", async (t) => {

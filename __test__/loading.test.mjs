@@ -47,7 +47,7 @@ const FAULTS = {
   "of another version": [{ [BINARY]: addon, ...atVersion("9.9.9") }, /addon is version \d.* the package is 9\.9\.9/],
 };
 for (const [fault, [files, cause]] of Object.entries(FAULTS)) {
-  test(`when the addon is ${fault}, Pi works unshaped and one notice gives the cure`, async (t) => {
+  test(`when the addon is ${fault}, Pi sends the context as it is and one notice gives the cure`, async (t) => {
     const pi = await withCheckout(t, files);
     const notice = await noticeOfUnshapedRun(pi);
     assert.match(notice, cause);
@@ -121,6 +121,21 @@ for (const version of ["1.10.4", "1.2.0", "0.99.0"]) {
     assert.equal(await pi.command("/pcn status"), notice);
   });
 }
+
+test("in a fork with a high version number and another API, it stands aside with one notice", async (t) => {
+  const pi = await withCheckout(t, { [BINARY]: addon });
+  const entry = JSON.stringify(join(pi.checkout, "pi-context-native", "index.ts"));
+  const fork = `import ours from ${entry};\nexport default (pi) => ours({ ...pi, registerEntryRenderer: undefined });`;
+  writeFiles(pi.scratch, { "fork.ts": fork });
+  pi.options.args = ["-e", join(pi.scratch, "fork.ts")];
+  assert.match(await noticeOfUnshapedRun(pi), /cannot run in this Pi, whose extension API has no registerEntryRenderer/);
+});
+
+test("in a Pi that lacks one of the packages that it imports, it stands aside with one notice", async (t) => {
+  const lacking = bundle().replaceAll("@earendil-works/pi-tui", "@earendil-works/pi-tui/not-in-this-fork");
+  const pi = await withCheckout(t, { [BINARY]: addon, [BUNDLE]: lacking });
+  assert.match(await noticeOfUnshapedRun(pi), /cannot be loaded in this Pi \(.*not-in-this-fork/);
+});
 
 test("on a later Pi it runs", async (t) => {
   const pi = await (await withPiVersion(t, "2.0.0")).start();

@@ -61,7 +61,7 @@ test("data and /stop need the token, from this server's own address and origin",
   }
   const status = async (path, options) => (await ask(link, path, options)).status;
   for (const query of wrong) {
-    assert.equal(await status(`/events${query}`), 401);
+    for (const path of ["/events", "/removed", "/original"]) assert.equal(await status(path + query), 401);
     assert.equal(await status(`/stop${query}`, { method: "POST" }), 401);
   }
   const foreign = [{ host: "rebound.invalid" }, { host: "127.0.0.1.rebound.invalid:80" }, { origin: "null" }];
@@ -148,7 +148,7 @@ test("it runs only when asked outside the terminal interface, and obeys the swit
   assert.match(await pi.command("/context-map"), /Live +off for this project \(\/pcn enable dashboard\)/);
   await pi.command("/pcn enable dashboard");
   const configs = {
-    "dashboard:\n  enabled: false\n": /Live +off \(dashboard\.enabled is false\)/,
+    "dashboard:\n  enabled: false\n": /Live +off in the config \(dashboard\.enabled is false\)/,
     "dashboard:\n  enabled: true\n  port: 0\n": /Live +http/,
     "dashboard:\n  enabeld: false\n": /Live +not started until the config is fixed/,
     'dashboard:\n  port: 0\n  bindHost: "a\\0b"\n': /Live +The dashboard cannot listen on .*dashboard\.bindHost/,

@@ -9,10 +9,17 @@ import { fail, manifest, output, readJson, root } from "./shell.mjs";
 /** `linux-x64-gnu` and so on. */
 export const PLATFORMS = readdirSync(join(root, "npm")).filter((name) => !name.startsWith("."));
 
+/** A trusted publish comes with provenance, which npm only accepts if the manifest names the repository that built it. */
+function origin() {
+  const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: name } = process.env;
+  return server && name ? { repository: { type: "git", url: `git+${server}/${name}.git` } } : {};
+}
+
 /** Packs a manifest and `files` (path: content) into `destination`, as a tarball. */
 function pack(description, files, destination) {
   const stage = mkdtempSync(join(tmpdir(), "pcn-pack-"));
-  const shared = { LICENSE: readFileSync(join(root, "LICENSE")), "package.json": JSON.stringify(description, null, 2) };
+  const json = JSON.stringify({ ...description, ...origin() }, null, 2);
+  const shared = { LICENSE: readFileSync(join(root, "LICENSE")), "package.json": json };
   for (const [name, content] of Object.entries({ ...shared, ...files })) {
     mkdirSync(dirname(join(stage, name)), { recursive: true });
     writeFileSync(join(stage, name), content);

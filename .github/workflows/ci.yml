@@ -95,27 +95,35 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     environment: npm
+    permissions:
+      # npm trusts this workflow by its OpenID Connect identity, so there is no token to store.
+      id-token: write
     steps:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      - name: Install an npm that has trusted publishing, which Node 22's does not
+        run: npm install --global npm@^11.15.0
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
       - name: Publish the binaries, then the package that depends on them
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
           version=${GITHUB_REF_NAME#v}
           if [[ ! -f pi-context-native-$version.tgz ]]; then
             echo "::error::The tag $GITHUB_REF_NAME does not match the version in package.json."
             exit 1
           fi
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          # npm refuses to make a prerelease the latest version.
+          if [[ $version == *-* ]]; then channel=next; else channel=latest; fi
           for tarball in pi-context-native-*-"$version".tgz "pi-context-native-$version.tgz"; do
-            # A run that failed halfway can be repeated.
-            if [[ -z $(npm view "${tarball%-"$version".tgz}@$version" version 2> /dev/null) ]]; then
-              npm publish "./$tarball" --access public
+            name=${tarball%-"$version".tgz}
+            if [[ -z $(npm view "$name" name 2> /dev/null) ]]; then
+              echo "::error::$name is not on npm. Its first version must be published by hand: see docs/install.md."
+              exit 1
+            fi
+            # Versions that are already there are skipped, so a run that failed halfway can be repeated.
+            if [[ -z $(npm view "$name@$version" version 2> /dev/null) ]]; then
+              npm publish "./$tarball" --access public --tag "$channel"
             fi
           done

@@ -27,6 +27,7 @@ export const linkIn = (text) => new URL(/http:\/\/\S+\?token=\w+/.exec(text)[0])
 /** Runs /context-map and gives the link that it prints. */
 export const serve = async (pi) => linkIn(await pi.command("/context-map"));
 
+/** The latest report of any session. */
 export const reportPath = (pi) => join(pi.home, ".pi", "context-map", "report.html");
 
 /** The data that a page starts from. */
@@ -37,6 +38,21 @@ export async function report(pi) {
   await pi.command("/context-map");
   return dataIn(readFileSync(reportPath(pi), "utf8"));
 }
+
+/** A tab in a browser profile of its own. `errors` holds what its script threw and what its policy blocked. */
+export async function openTab(test, browser, address, options) {
+  const context = await browser.newContext(options);
+  test.after(() => context.close());
+  const page = Object.assign(await context.newPage(), { errors: [], requested: [] });
+  page.on("pageerror", ({ message }) => page.errors.push(message));
+  page.on("console", (line) => /Content Security Policy/.test(line.text()) && page.errors.push(line.text()));
+  page.on("request", (request) => page.requested.push(new URL(request.url())));
+  await page.goto(String(address));
+  return page;
+}
+
+/** Waits until an element holds this text. */
+export const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 
 export function launchBrowser() {
   const executablePath = process.env.PATH.split(delimiter)

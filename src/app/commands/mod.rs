@@ -10,7 +10,9 @@ pub mod pcn;
 pub mod removed;
 mod status;
 
-pub use completion::{Completion, completions};
+#[cfg(test)]
+pub use completion::Completion;
+pub use completion::completions;
 pub use doctor::Surroundings;
 use grammar::{Forms, keywords, subject, unknown, usage};
 
