@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
 import { test } from "node:test";
-import { createServingPi, report, reportPath } from "./support/dashboard.mjs";
+import { createServingPi, dataIn, piTotal, report, reportPath } from "./support/dashboard.mjs";
 import { bash, CLAUDE, call, GPT, idle, LOCAL, read, recall } from "./support/model.mjs";
 import { startPi } from "./support/pi.mjs";
 import { lines, project, source } from "./support/samples.mjs";
@@ -11,7 +11,6 @@ const files = project(12);
 const tour = (count) => Array.from({ length: count }, (_, index) => [read(`src/part${index}.ts`), ...idle(3)]).flat();
 const start = async (t, options) => (await createServingPi(t, options)).start();
 const sum = (items, field) => items.reduce((total, item) => total + item[field], 0);
-const piTotal = async (pi) => (await pi.send({ type: "get_session_stats" })).contextUsage.tokens;
 const near = (actual, expected, share) =>
   assert.ok(Math.abs(actual - expected) <= Math.abs(expected) * share, `${actual} against ${expected}`);
 
@@ -36,7 +35,7 @@ test("the map is true after a resume, a reload, a sweep and a compaction", async
   await pi.send({ type: "compact" });
   const compacted = await mapOf(pi);
   assert.ok(compacted.estimated && compacted.slices.find(({ slice }) => slice === "Summaries").tokens > 0);
-  assert.ok(!compacted.files.some(({ path }) => path === "src/part0.ts"));
+  assert.equal(compacted.files.find(({ path }) => path === "src/part0.ts").sight, "Not at all");
   near(compacted.total, (await pi.prompt("Go on.")).tokens, 0.1);
 
   await pi.prompt(
@@ -61,6 +60,7 @@ test("shell reads count as reads, and a large write has its real weight", async 
   await pi.prompt("Edit.", call("edit", { path: "tick", edits: [{ oldText: "tock", newText: "tack" }] }));
   const map = await mapOf(pi);
   assert.deepEqual(Object.fromEntries(map.files.map((file) => [file.path, `${file.operation} ${file.status}`])), {
+    "AGENTS.md": "Read Active",
     "src/part0.ts": "Read Legacy",
     "src/part1.ts": "Read Stale",
     "src/part2.ts": "Read Stale",
@@ -79,11 +79,33 @@ test("/context-map draws the map in the terminal, and writes a private report wi
   await pi.prompt("Review the code.", tour(8), idle(10), read("a\u001b[31mb.txt"));
   const text = await pi.command("/context-map");
   assert.match(text, /^Context: \S+ tokens, [\d.]+% of 200k; about \S+ kept out\n {2}System +█+·+ /);
-  assert.ok(text.includes(reportPath(pi)) && !text.includes("\u001b"));
+  assert.ok(!text.includes("\u001b"));
   assert.ok(!readFileSync(reportPath(pi), "utf8").includes(/token=(\w+)/.exec(text)[1]));
   assert.equal(statSync(reportPath(pi)).mode & 0o777, 0o600);
   assert.match(text, /kept out\. .* \/removed$/m);
-  assert.match(await pi.command("/context-map nonsense"), /^Unknown: .*\n\/context-map stop/);
+  assert.match(await pi.command("/context-map nonsense"), /^Unknown: .*\n\/context-map files/);
+});
+
+test("a report holds its own session's paths and figures, no content, and stays at the path that was printed", async (t) => {
+  const pi = await start(t, { files: { ...files, "notes.txt": `DB_PASSWORD=private\n${lines(300, (n) => `private ${n}`)}` } });
+  const elsewhere = await startPi(t, { config: `analytics: {dbPath: ${JSON.stringify(`${pi.home}/.pi-ninja/pcn.sqlite`)}}` });
+  await elsewhere.prompt("Another project.");
+  await elsewhere.stop();
+  await pi.send({ type: "set_session_name", name: "A private name" });
+  const talk = { ...bash("echo private; cat notes.txt"), text: "A private remark.", thinking: "A private thought." };
+  await pi.prompt("A private wish.", read("notes.txt"), talk, recall({ pattern: "private" }), tour(2), idle(20));
+  await pi.send({ type: "bash", command: "echo private" });
+  await pi.command("/pcn sweep");
+  const path = /Report +(.*)/.exec(await pi.command("/context-map"))[1];
+  const html = readFileSync(path, "utf8");
+  assert.equal(html, readFileSync(reportPath(pi), "utf8"));
+  assert.doesNotMatch(JSON.stringify(dataIn(html)).replaceAll(pi.cwd, ""), /private|DB_PASSWORD|Applies part/);
+  assert.ok(!html.includes(elsewhere.cwd) && dataIn(html).snapshot.removed.rows.some(({ what }) => /notes\.txt/.test(what)));
+
+  await pi.send({ type: "new_session" });
+  await pi.command("/context-map");
+  assert.equal(readFileSync(path, "utf8"), html);
+  assert.notEqual((await report(pi)).snapshot.id, dataIn(html).snapshot.id);
 });
 
 for (const model of [CLAUDE, GPT]) {
@@ -120,10 +142,10 @@ test("a sweep that never earns its rewrite back shows as a loss", async (t) => {
     read("src/part1.ts"),
     idle(12),
   );
-  assert.match(await pi.command("/context-map"), /tokens are out of use\..* \/pcn sweep$/m);
+  assert.match(await pi.command("/context-map"), /tokens are out of use\..* \/pcn sweep --dry-run$/m);
   assert.match(await pi.command("/pcn sweep"), /^Swept/);
   await pi.prompt("That is all.");
-  assert.match(await pi.command("/pcn status"), /Saving +about -\$0\.\d+ \(-\d+%\)/);
+  assert.match(await pi.command("/pcn status"), /Saving +none so far, it cost about \$0\.\d+ more \(\d+%\)/);
 });
 
 test("bare Pi is not credited with more than its window, and a model with no prices gets tokens", async (t) => {

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { bash, CLAUDE, idle, LOCAL } from "./support/model.mjs";
+import { bash, CLAUDE, idle, LOCAL, say } from "./support/model.mjs";
 import { createPi, startPi, writeFiles } from "./support/pi.mjs";
 import { project } from "./support/samples.mjs";
 import { openScreen } from "./support/screen.mjs";
@@ -13,19 +13,24 @@ const files = project(3);
 const CONFIG = ".pi-ninja/config.yaml";
 const marker = (pi, name) => existsSync(join(pi.cwd, ".pi", ".pi-ninja", name));
 
-test("/pcn sweep says what it freed and what that costs, and status agrees", async (t) => {
+test("/pcn sweep says what it freed and what that costs, as its dry run did, and status agrees", async (t) => {
   const pi = await startPi(t, { models: [CLAUDE], files });
   assert.match(await pi.command("/pcn sweep"), /^Nothing to sweep/);
   // So much text stays that no sweep pays by itself.
   const before = await pi.prompt(prose(90_000), reads(3), idle(20));
+  const stored = (await pi.entries()).length;
+  const preview = await pi.command("/pcn sweep --dry-run");
+  assert.deepEqual(preview.match(/src\/part\d.ts/g), Object.keys(files));
+  assert.equal((await pi.entries()).length, stored);
   const said = await pi.command("/pcn sweep");
+  assert.ok(preview.includes(said.replace("Swept", "A sweep would take")), preview);
   const [, freed, price] = /^Swept 3 items.* ([\d.]+)k tokens.* \$([\d.]+) once.*pays after \d+ calls/.exec(said);
   const after = await pi.prompt("Go on.");
   const near = (stated, real) => assert.ok(Math.abs(stated / real - 1) < 0.25, `${stated} for ${real}`);
   near(1000 * freed, before.tokens - after.tokens);
   near(price, ((after.tokens - after.cached) * (CLAUDE.cost.cacheWrite - CLAUDE.cost.cacheRead)) / 1e6);
   const status = await pi.command("/pcn");
-  assert.match(status, /Pruning +on\n.*1 sweep\nRemoved +3 by/);
+  assert.match(status, /Pruning +on\n.*1 sweep\nRemoved +3 items/);
   near(1000 * /about (\d+)k/.exec(status)[1], after.tokens);
   assert.ok(!existsSync(join(pi.cwd, ".pi")));
 });
@@ -49,7 +54,7 @@ test("disable returns to the raw history, enable prunes again, and both use the 
   assert.match(await pi.command("/pcn status"), /Pruning +on.*Dashboard +off/s);
   await pi.command("/pcn enable  dashboard");
   assert.ok(!marker(pi, ".pcn_dashboard_disabled"));
-  assert.match(await pi.command("/pcn enable dashbord"), /^Unknown: \/pcn enable dashbord\n\/pcn status/);
+  assert.match(await pi.command("/pcn enable dashbord"), /Did you mean \/pcn enable dashboard\?$/);
 });
 
 test("a marker made by hand counts, and one that cannot be made is an error", async (t) => {
@@ -87,6 +92,60 @@ test("the TUI completes /pcn's arguments and shows its answer", async (t) => {
   await screen.shows(/\/pcn doctor/);
   screen.press("Enter");
   await screen.shows(/ok +Addon/);
+});
+
+test("commands take the usual synonyms, and a typo gets a suggestion", async (t) => {
+  const pi = await startPi(t, { models: [LOCAL], files });
+  await sweepAfter(pi, reads(3));
+  for (const [command, answer] of [
+    ["/pcn restore r3", /^Restored r3/],
+    ["/removed restore ./src/part0.ts", /^Restored r1 \(read src\/part0.ts\)/],
+    ["/removed restore src/prat1.ts", /No ref or file matches .* Did you mean src\/part1.ts\?/],
+    ["/removed ls part1", /^Out of the context: 1 of /],
+    ["/ctx save on", /save: on/],
+    ["/ctx save on", /already on/],
+    ["/ctx save off", /save: off/],
+    ["/ctx think off", /think OFF/],
+    ["/ctx think on", /think ON/],
+    ["/pcn dashboard off", /dashboard is off/],
+    ["/pcn off", /^Off for this project/],
+    ["/pcn on", /^On for this project/],
+    ["/pcn stauts", /^Unknown: \/pcn stauts\. Did you mean \/pcn status\?$/],
+    ["/pcn swep --dryrun", /Did you mean \/pcn sweep --dry-run\?$/],
+    ["/removed restroe r2", /Did you mean \/removed restore r2\?$/],
+    ["/ctx dif", /Did you mean \/ctx diff\?$/],
+    ["/context-map stpo", /Did you mean \/context-map stop\?$/],
+    ["/pcn banana", /^Unknown: \/pcn banana\n\/pcn status/],
+  ])
+    assert.match(await pi.command(command), answer);
+});
+
+test("in the terminal a sweep leaves one line, which expands, survives a reload and is never sent", async (t) => {
+  const { pi, screen } = await openScreen(t, { files, settings: { quietStartup: false } });
+  await screen.shows(/\[Extensions\]\n.*pi-context-native/);
+  pi.model.replies.push(...reads(3), ...idle(14), say("All read."));
+  await screen.enter("Read.");
+  await screen.shows(/All read\./);
+  await screen.enter("/test-wait 90000");
+  await screen.enter("Go on.");
+  const line = /Swept .*, freeing about \S+ tokens: there was no cache to lose \(ctrl\+o to list\)/g;
+  await screen.shows(/Swept .*Done\./s);
+  await screen.enter("/test-reload");
+  await screen.shows(/Reloaded/);
+  assert.equal(screen.text().match(line).length, 1);
+  screen.press("C-o");
+  await screen.shows(/no cache to lose *\n.*\n? +[rs]\d +\S+ +.*read src\/part\d.ts: /);
+  assert.doesNotMatch(pi.model.last.raw, /Swept/);
+
+  for (const [typed, offered] of [
+    ["/removed restore r", /r\d +read src\/part/],
+    ["/pcn pin part2", /src\/part2.ts +file/],
+    ["/removed list re", /read +tool/],
+  ]) {
+    screen.press("-l", typed);
+    await screen.shows(offered);
+    screen.press("C-u");
+  }
 });
 
 const EVERY_KEY = `# Every key of Pi Context Ninja.

@@ -43,6 +43,11 @@ test("the popup filters, sorts, opens, restores and pins, and escape codes do no
   screen.press("C-r");
   await screen.shows(/context 3 items.*Restored r4/s);
 
+  screen.press("C-u");
+  await screen.shows(/context 4 items.*Undid the latest restore/s);
+  screen.press("Home", "C-r");
+  await screen.shows(/context 3 items.*Restored r4/s);
+
   screen.press("-l", "part1");
   await screen.shows(/1 of 3 items.*→ r2 /s);
   screen.press("C-p");
@@ -65,7 +70,7 @@ test("the popup scrolls through thousands of rows, and says what cannot be resto
   const files = { "long.jsonl": session.map((entry) => `${JSON.stringify(entry)}\n`).join("") };
   const { screen } = await openScreen(t, { files, args: ["--session", "long.jsonl"] });
   await screen.enter("/removed");
-  await screen.shows(/5000 items.*→ u1 /s);
+  await screen.shows(/5000 compacted items.*→ u1 /s);
   screen.press("End", "Up");
   await screen.shows(/→ u4999 .*4999\/5000/s);
   screen.press("Enter");

@@ -1,7 +1,7 @@
 // /removed in text, restores and pins.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { bash, CLAUDE, GPT, LOCAL, read, say } from "./support/model.mjs";
+import { bash, CLAUDE, GPT, idle, LOCAL, read, say } from "./support/model.mjs";
 import { startPi } from "./support/pi.mjs";
 import { lines, project } from "./support/samples.mjs";
 import {
@@ -29,7 +29,7 @@ test("the list says what, how big, why and when, and can be filtered and sorted"
   await sweepOld(pi, reads(2), bash("node -p \"require('fs').readFileSync('log','utf8')\""));
   await pi.command("/test-wait 7300");
   const list = await pi.command("/removed");
-  assert.match(list, /^r1 +\d+ +2h ago +read src\/part0.ts: \w.*\(code filter\)$/m);
+  assert.match(list, /^r1 +\d+ +2h ago +read src\/part0.ts: \w.*\(old source code\)$/m);
   assert.deepEqual(refs(list), ["r1", "r2", "r3"]);
   assert.deepEqual(refs(await pi.command("/removed largest"))[0], "r3");
   assert.deepEqual(refs(await pi.command("/removed list READ part1")), ["r2"]);
@@ -58,6 +58,56 @@ test("a restore takes effect on the next request, stays, and follows the branch"
   assert.deepEqual(stubbed(await sweepOld(pi)), []);
 });
 
+test("a restore does what it says at the price that it gives, and brings no sweep with it", async (t) => {
+  const pi = await start(t, { models: [CLAUDE], files: project(8), config: undefined });
+  await pi.prompt(prose(90_000), reads(2), idle(20));
+  await pi.command("/pcn sweep");
+  const before = await pi.prompt("More.", reads(6, 2), idle(14));
+  const said = await pi.command("/removed restore r1");
+  const [, grows, price] = /grows by about ([\d.]+)k tokens\. Rewriting the cache costs about \$([\d.]+) once/.exec(said);
+  const after = await pi.prompt("Go.");
+  const near = (stated, real) => assert.ok(Math.abs(stated / real - 1) < 0.15, `${stated} for ${real}`);
+  near(1000 * grows, after.tokens - before.tokens);
+  near(price, ((after.tokens - after.cached) * (CLAUDE.cost.cacheWrite - CLAUDE.cost.cacheRead)) / 1e6);
+});
+
+test("an undo takes restores back one by one, to the very request that was sent before", async (t) => {
+  const pi = await start(t, { models: [GPT], files });
+  const swept = await sweepOld(pi, reads(2), write("a.md", prose(500, "alpha")));
+  assert.match(await pi.command("/removed undo"), /no restore to undo/);
+  await pi.command("/removed restore r1");
+  const first = await pi.prompt("Next.");
+  await pi.command("/removed restore all");
+  assert.match((await pi.prompt("Next.")).text, /The alpha has one more thing to note, number 30/);
+  await pi.restart();
+  assert.match(await pi.command("/removed undo"), /^Undid .* shrinks by about/);
+  assertExtends(await pi.prompt("Next."), first);
+  await pi.command("/pcn undo");
+  assertExtends(await pi.prompt("Next."), swept);
+  assertPaired(pi.model.requests);
+});
+
+test("a result keeps the reason for which it was removed once its step is folded", async (t) => {
+  const pi = await start(t, { models: [GPT], files: project(3) });
+  await pi.prompt("Read.", advance(1), reads(1), advance(8));
+  await pi.command("/pcn sweep");
+  await sweepOld(pi, advance(8));
+  const rows = (await pi.command("/removed list part0")).split("\n").slice(1, -1);
+  assert.equal(rows.length, 1);
+  assert.match(rows[0], /^s2 .*read src\/part0.ts \(r2\): .*\(old source code\)$/);
+  assert.match(await pi.command("/pcn status"), /Removed .*old source code 1\b/);
+});
+
+test("each word after /pcn pin is a pin, and one that matches nothing says so", async (t) => {
+  const pi = await start(t, { files: { "classes/a.js": "a", "My Page.md": "b" } });
+  await pi.prompt("Read.", read("classes/a.js"), read("My Page.md"));
+  assert.match(await pi.command("/pcn pin clases/a.js"), /nothing matches it yet\. Did you mean classes\/a.js\?/);
+  await pi.command("/pcn pin a.md b.json");
+  await pi.command("/pcn pin My Page.md");
+  await pi.command("/pcn unpin clases/a.js");
+  assert.equal(await pi.command("/pcn pin"), "Pinned:\n  a.md\n  b.json\n  My Page.md");
+});
+
 test("restoring a folded step, or its result, brings the call back whole", async (t) => {
   const pi = await start(t, { models: [GPT] });
   assert.match((await sweepOld(pi, write("a.md", prose(500, "alpha")), write("b.md", prose(500, "beta")))).text, NOTE);
@@ -77,7 +127,7 @@ test("what cannot be put back is listed, and the refusal points to recall where 
   assert.match(await pi.command("/removed restore t2"), /binds thinking .* recall t2/);
   assert.match(await pi.command("/removed restore r2"), /another extension .* theirs to undo\.$/);
   await pi.send({ type: "compact" });
-  assert.match(await pi.command("/removed list part0"), /r1 .*compacted into a summary/);
+  assert.match(await pi.command("/removed list part0"), /^s1 .*part0.ts \(r1\): compacted into a summary/m);
   assert.match(await pi.command("/removed show r1"), /the body of part0 7/);
   for (const command of ["/removed restore r1", "/pcn pin r1"])
     assert.match(await pi.command(command), /compacted .* recall r1/);
@@ -165,8 +215,8 @@ test("a restore or pin that would not fit, and bad input, change nothing and say
     ["/pcn pin src", /Nothing was changed/],
     ["/removed restore r1 r999", /no ref "r999"/],
     ["/removed restore r5", /r5 is not removed/],
-    ["/removed restore", /Unknown.*restore REF/s],
-    ["/removed show nonsense", /no ref "nonsense"/],
+    ["/removed restore", /Name a ref/],
+    ["/removed show nonsense", /No ref or file matches "nonsense"/],
     ["/pcn pin u1", /Only results and steps/],
     ["/pcn pin src/[a", /not a valid glob/],
     [`/pcn pin ${"*".repeat(2000)}`, /at most 1024 bytes/],

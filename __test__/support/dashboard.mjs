@@ -27,6 +27,9 @@ export const linkIn = (text) => new URL(/http:\/\/\S+\?token=\w+/.exec(text)[0])
 /** Runs /context-map and gives the link that it prints. */
 export const serve = async (pi) => linkIn(await pi.command("/context-map"));
 
+/** The size of the context as Pi's own footer gives it. */
+export const piTotal = async (pi) => (await pi.send({ type: "get_session_stats" })).contextUsage.tokens;
+
 /** The latest report of any session. */
 export const reportPath = (pi) => join(pi.home, ".pi", "context-map", "report.html");
 

@@ -61,9 +61,7 @@ fn restore_found(session: &Session, settings: &Settings, found: &[(Ref, usize)],
         [(reference, index)] => name(session, reference, index),
         _ => plural(found.len(), "item"),
     };
-    let mut reply = commit(session, settings, format!("Restored {subject}."), decisions.collect(), now)?;
-    reply.text += " No sweep takes it again, and /removed undo takes it back out.";
-    Ok(reply)
+    commit(session, settings, format!("Restored {subject} until you say /removed undo."), decisions.collect(), now)
 }
 
 /// Takes back the latest restore on this branch that has not been undone.
