@@ -74,7 +74,7 @@ export declare class ContextEngine {
   footer(): string
   recall(query: wire.Query, fetch: Fetch): wire.Recalled
   /** Why a tool call must be blocked, if it must. */
-  guard(tool: string, input: unknown): string | null
+  guard(tool: string, input: unknown, fetch: Fetch): string | null
 }
 
 export declare function completions(command: string, typed: string): wire.Completion[]

@@ -1,5 +1,5 @@
 // Applies the engine's changes to copies of Pi's messages. An unchanged message keeps its exact bytes.
-import type { AssistantMessage, ToolResultMessage, Usage } from "@earendil-works/pi-ai";
+import type { AssistantMessage, TextContent, ToolResultMessage, Usage } from "@earendil-works/pi-ai";
 import type { Message } from "./messages.ts";
 import type { Change } from "./wire.d.ts";
 
@@ -11,6 +11,8 @@ export const NO_USAGE: Usage = {
   totalTokens: 0,
   cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 },
 };
+
+const textBlock = (text: string): TextContent => ({ type: "text", text });
 
 /** On the Responses API a call's id is `call_id|item_id`. */
 const withoutItemId = (id: string): string => id.replace(/\|.*/, "");
@@ -33,11 +35,12 @@ function changeReply(message: AssistantMessage, { omitThinking, keepSigned, drop
   return { ...message, content };
 }
 
-function changeResult(message: ToolResultMessage, { text, keepImages, dropItemIds }: Change): ToolResultMessage {
+function changeResult(message: ToolResultMessage, { text, keepImages, log, dropItemIds }: Change): ToolResultMessage {
   const images = keepImages ? message.content.filter(({ type }) => type === "image") : [];
+  const content = text === undefined ? message.content : [textBlock(text), ...images];
   return {
     ...message,
-    content: text === undefined ? message.content : [{ type: "text", text }, ...images],
+    content: log ? [...content, textBlock(`\n${log}`)] : content,
     toolCallId: dropItemIds ? withoutItemId(message.toolCallId) : message.toolCallId,
   };
 }
@@ -47,18 +50,21 @@ export function applyChange(message: Message, change: Change | undefined): Messa
   if (!change) return message;
   if (change.drop) return undefined;
   if (change.note)
-    return { role: "user", content: [{ type: "text", text: change.note }], timestamp: message.timestamp };
+    return { role: "user", content: [textBlock(change.note)], timestamp: message.timestamp };
   if (message.role === "assistant") return changeReply(message, change);
   if (message.role === "toolResult") return changeResult(message, change);
   if (message.role === "compactionSummary") return { ...message, summary: message.summary + (change.append ?? "") };
   return message;
 }
 
-/** The same view for a summariser, which must not take a note for the user's words or see what is withheld. */
+/**
+ * The same view for a summariser, which must not see what is withheld. It gets each folded step's lines in the step's
+ * own place, because Pi cuts a result short for it and a log rides at the end of one.
+ */
 export function applyForSummary(message: Message, change: Change | undefined): Message | undefined {
-  const text = change?.withheld ? "(withheld)" : change?.note;
-  if (!text) return applyChange(message, change);
-  const content = [{ type: "text" as const, text }];
+  const text = change?.withheld ? "(withheld)" : change?.lines;
+  if (!text) return applyChange(message, change && { ...change, log: undefined });
+  const content = [textBlock(text)];
   if (message.role === "assistant" || message.role === "toolResult") return { ...message, content };
   return { role: "user", content, timestamp: message.timestamp };
 }

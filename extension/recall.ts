@@ -8,7 +8,7 @@ import type { Query } from "./wire.d.ts";
 const PARAMETERS = {
   type: "object",
   properties: {
-    ref: { type: "string", description: "From a stub, such as r12 or s7" },
+    ref: { type: "string", description: 'Such as "r12", "r3 s7", "s14-s20", or a file path' },
     pattern: { type: "string", description: "Literal text to find in ref, or in the whole conversation" },
     offset: { type: "number", description: "First line" },
     limit: { type: "number", description: "Number of lines" },
@@ -47,13 +47,13 @@ export function registerRecall(link: Link): void {
         return engine.recall({ ref, pattern, offset, limit }, link.fetcher(ctx));
       });
       if (!recalled) throw new Error(`Recall failed: ${link.fault}. Read the file or run the command again.`);
-      const images = recalled.imagesOf ? imagesOf(ctx.sessionManager.getEntry(recalled.imagesOf)) : [];
+      const images = recalled.imagesOf.flatMap((id) => imagesOf(ctx.sessionManager.getEntry(id)));
       return { content: [{ type: "text", text: recalled.text }, ...images], details: undefined };
     },
   });
 
   pi.on("tool_call", ({ toolName, input }, ctx) => {
-    const reason = mentionsUs(input) && link.safely(ctx, (engine) => engine.guard(toolName, input));
+    const reason = mentionsUs(input) && link.safely(ctx, (engine) => engine.guard(toolName, input, link.fetcher(ctx)));
     return reason ? { block: true, reason } : undefined;
   });
 }

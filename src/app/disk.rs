@@ -6,6 +6,8 @@ use std::{
     path::Path,
 };
 
+use pcn_core::{model::transcript::LARGEST_TEXT, policy::recall::OnDisk};
+
 use crate::app::error::{Error, Result};
 
 /// The text of a settings file, in whatever encoding its byte order mark states. None if there is no such file.
@@ -43,5 +45,17 @@ pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::io(path)(cause)),
         _ => Ok(()),
+    }
+}
+
+/// A file of the user's project as it is now, to hold a recalled copy against.
+pub fn project_file(path: &str) -> OnDisk {
+    match fs::metadata(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => OnDisk::Missing,
+        // Reading a pipe or a device could wait for ever.
+        Ok(found) if found.is_file() && found.len() <= LARGEST_TEXT as u64 => {
+            read_text(Path::new(path)).ok().flatten().map_or(OnDisk::Unknown, OnDisk::Text)
+        }
+        _ => OnDisk::Unknown,
     }
 }

@@ -5,7 +5,7 @@ mod check;
 pub mod commands;
 pub mod curator;
 pub mod dashboard;
-mod disk;
+pub mod disk;
 pub mod engine;
 mod error;
 pub mod settings;

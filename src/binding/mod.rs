@@ -25,17 +25,18 @@ use parking_lot::Mutex;
 use pcn_core::{
     model::{
         entry::Entry,
+        json::Json,
         route::{Model, ModelName},
     },
     policy::{
         Host,
         pi_version::{self, Support},
-        recall,
     },
 };
 
 use crate::app::{
     dashboard::{Publisher, Shared},
+    disk::project_file,
     engine::Engine,
 };
 
@@ -113,7 +114,7 @@ impl ContextEngine {
     pub fn start_prompt(&self, tools: Vec<String>) -> Option<String> {
         let mut engine = self.engine.lock();
         engine.reload_config();
-        engine.pruner().hint(&tools).map(str::to_owned)
+        engine.pruner().hint(&tools)
     }
 
     /// Makes the decisions for the next request. `altered` are the entries that another extension changed or dropped
@@ -145,12 +146,12 @@ impl ContextEngine {
 
     #[napi(catch_unwind, ts_args_type = "query: wire.Query, fetch: Fetch", ts_return_type = "wire.Recalled")]
     pub fn recall<'e>(&self, env: &'e Env, query: Unknown, fetch: FetchEntry) -> Result<Unknown<'e>> {
-        env.to_js_value(&self.engine.lock().recall(&fetching(&fetch)).answer(&env.from_js_value(query)?))
+        env.to_js_value(&self.engine.lock().recall(&fetching(&fetch)).answer(&env.from_js_value(query)?, &project_file))
     }
 
     /// Why a tool call must be blocked, if it must.
-    #[napi(catch_unwind, ts_args_type = "tool: string, input: unknown")]
-    pub fn guard(&self, env: &Env, tool: String, input: Unknown) -> Result<Option<String>> {
-        Ok(recall::copied_marker(self.engine.lock().session(), &tool, &env.from_js_value(input)?))
+    #[napi(catch_unwind, ts_args_type = "tool: string, input: unknown, fetch: Fetch")]
+    pub fn guard(&self, tool: String, input: Unknown, fetch: FetchEntry) -> Option<String> {
+        self.engine.lock().recall(&fetching(&fetch)).copied_marker(&tool, &Js(input).value())
     }
 }

@@ -45,6 +45,7 @@ pub struct Entry {
     /// An error result, or a reply that was aborted or failed and is never sent again.
     pub failed: bool,
     pub thinking: Option<String>,
+    /// A reply's tool calls, or the calls that a result's tool made itself, as a script does.
     pub calls: Vec<EntryCall>,
     /// The model that wrote a reply.
     pub author: ModelName,
@@ -60,6 +61,12 @@ pub struct EntryCall {
     pub id: String,
     pub name: String,
     pub arguments: Value,
+}
+
+impl EntryCall {
+    fn read(call: &impl Json) -> Self {
+        Self { id: call.string_at("id"), name: call.string_at("name"), arguments: call.value_at("arguments") }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -150,6 +157,9 @@ impl Entry {
                 self.read_content(message);
                 (self.label, self.target) = (message.string_at("toolName"), message.string_at("toolCallId"));
                 self.failed = message.is_true_at("isError");
+                let nested = message.field("nestedCalls").map(|nested| nested.items_at("calls")).unwrap_or_default();
+                self.calls =
+                    nested.iter().filter(|call| call.string_at("status") != "error").map(EntryCall::read).collect();
                 Kind::Result
             }
             // The second is the name in version 2 of Pi's format.
@@ -201,11 +211,7 @@ impl Entry {
                 "text" => add_line(&mut text, block.string_at("text")),
                 "thinking" => add_line(&mut self.thinking, block.string_at("thinking")),
                 "image" => self.images += 1,
-                "toolCall" => self.calls.push(EntryCall {
-                    id: block.string_at("id"),
-                    name: block.string_at("name"),
-                    arguments: block.value_at("arguments"),
-                }),
+                "toolCall" => self.calls.push(EntryCall::read(&block)),
                 _ => {}
             }
         }

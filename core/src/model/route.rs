@@ -142,8 +142,8 @@ impl Route {
         ours.id == theirs.id && ours.provider == theirs.provider && ours.api == theirs.api
     }
 
-    /// Whether a user message may follow a tool result or another user message.
-    pub fn accepts_folds(&self) -> bool {
+    /// Whether a user message may follow a tool result or another user message, as a note does.
+    pub fn accepts_notes(&self) -> bool {
         self.family != Family::Unknown && self.model.api != "mistral-conversations"
     }
 
@@ -227,10 +227,10 @@ mod tests {
     }
 
     #[test]
-    fn folds_only_for_known_families() {
-        assert!(route("gemini-3-pro").accepts_folds());
+    fn notes_only_for_known_families() {
+        assert!(route("gemini-3-pro").accepts_notes());
         for id in ["mistral-large", "gpt-oss-120b", "DeepSeek-R1-Distill-Llama", "my-local-model"] {
-            assert!(!route(id).accepts_folds(), "{id}");
+            assert!(!route(id).accepts_notes(), "{id}");
         }
     }
 }

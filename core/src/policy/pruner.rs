@@ -19,11 +19,15 @@ use crate::{
         transcript::RECALL_TOOL,
         view::{Cause, Change, Decision, Record, omit_bound},
     },
-    text::{failures, plural},
+    text::{failures, plural, secrets},
 };
 
 /// The most records before one request. Arrivals, each reach of a forced sweep and paging make one each.
 const MOST_RECORDS: usize = 10;
+
+/// What the model must know about the view. It is paid for on every call.
+const HINT: &str = "Old tool output and steps may be replaced by stubs and logs that start with \"[pcn\" and give refs such as \
+    r12. When you need what one stands for, call context_recall with its ref; never guess it, and never copy a stub into a file.";
 
 /// What the extension needs in order to send the view.
 #[derive(Debug, Serialize, TS)]
@@ -52,6 +56,7 @@ pub struct Pruner {
 impl Pruner {
     pub fn new(session: Session, settings: Settings) -> Self {
         failures::prepare();
+        secrets::prepare();
         let mut pruner = Self { session, settings, pacing: Pacing::default(), notices: Notices::default() };
         pruner.session.aim_at(pruner.settings.host.model.clone());
         pruner
@@ -93,11 +98,14 @@ impl Pruner {
     }
 
     /// Our section of the system prompt. One that is already cached stays while we are off: stubs may still stand.
-    pub fn hint(&self, tools: &[String]) -> Option<&str> {
-        let hint = &self.settings.config.system_hint;
-        let misleads = hint.text.contains(RECALL_TOOL) && !tools.iter().any(|tool| tool == RECALL_TOOL);
-        let wanted = (self.settings.is_active() && !misleads) || self.session.transcript.has_section(HINT_SECTION);
-        (wanted && hint.enabled && !hint.text.trim().is_empty()).then_some(&hint.text)
+    pub fn hint(&self, tools: &[String]) -> Option<String> {
+        let (config, is_cached) =
+            (&self.settings.config.system_hint, self.session.transcript.has_section(HINT_SECTION));
+        let ours = (is_cached || tools.iter().any(|tool| tool == RECALL_TOOL)).then_some(HINT);
+        let text = format!("{}\n{}", ours.unwrap_or_default(), config.text.trim());
+        (config.enabled && (self.settings.is_active() || is_cached))
+            .then(|| text.trim().to_owned())
+            .filter(|text| !text.is_empty())
     }
 
     /// Decides all that there is to decide before a request.
@@ -114,6 +122,7 @@ impl Pruner {
         for _ in 0..MOST_RECORDS {
             let record = self
                 .withhold(altered)
+                .or_else(|| self.upgrade())
                 .or_else(|| self.arrive())
                 .or_else(|| thinking::omit(&self.session, self.settings.kept_thinking?))
                 .or_else(|| self.sweep(now));
@@ -134,12 +143,21 @@ impl Pruner {
         session.record(Cause::Neighbour, decisions.collect())
     }
 
+    /// Folds that an earlier release stored now render as logs, so this sweep is made even while pruning is off.
+    fn upgrade(&self) -> Option<Record> {
+        let scope =
+            Scope { session: &self.session, config: &self.settings.config, reach: Reach::Idle, can_recall: true };
+        self.session.record(Cause::Upgrade, rules::rewrite_old_folds(&scope))
+    }
+
     /// Changes to messages that have not been sent yet, which cost no cache.
     fn arrive(&self) -> Option<Record> {
         let (session, transcript) = (&self.session, &self.session.transcript);
         let mut decisions = Vec::new();
-        if session.unreadable != session.acknowledged {
-            decisions.push(Decision::Acknowledge { unreadable: session.unreadable });
+        let is_newly_damaged = session.unreadable != session.acknowledged;
+        decisions.extend(is_newly_damaged.then_some(Decision::Acknowledge { unreadable: session.unreadable }));
+        // Installing or updating this package changes the system prompt and the tools, which thinking is bound to too.
+        if is_newly_damaged || session.redeclared_at.is_some_and(|index| index > transcript.sent()) {
             decisions.extend(omit_bound(transcript, &session.view, transcript.live_from));
         }
         if let Some(scope) = Scope::of(session, &self.settings, Reach::Idle) {
@@ -165,8 +183,8 @@ impl Pruner {
     fn settle(&mut self) {
         let (session, settings) = (&self.session, &self.settings);
         // Scanning a little on each call spares a sweep from scanning everything at once.
-        for message in &session.transcript.messages[session.transcript.sent()..] {
-            message.names();
+        for index in session.transcript.sent()..session.transcript.messages.len() {
+            session.transcript.names(index);
         }
         if let Some(problem) = ceiling::limit_too_small(session, settings) {
             self.notices.warn(format!("{problem} It is not applied."));
@@ -190,9 +208,9 @@ impl Pruner {
             ));
         }
         let may_compact = compaction::may_become_due(&self.session, &self.settings);
-        let Session { transcript, view, route, meter, .. } = &mut self.session;
+        let Session { transcript, view, meter, .. } = &mut self.session;
         let stale_usage = view.changed_from.is_some() || meter.compacted;
-        Frame { changes: view.render(transcript, route), stale_usage, may_compact, notices: self.notices.take() }
+        Frame { changes: view.render(transcript), stale_usage, may_compact, notices: self.notices.take() }
     }
 
     /// The compaction that we should start now, if any. `pi_has_cut` says whether Pi's own `/compact` would find

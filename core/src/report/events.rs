@@ -94,7 +94,7 @@ fn sweep(session: &Session, step: usize, cause: Cause, removed: &[Item]) -> Opti
         Cause::ColdCache => "the cache was cold",
         Cause::Limit => "the limit was near",
         Cause::Command => "you asked",
-        Cause::Arrival | Cause::Neighbour | Cause::Curator => return None,
+        Cause::Arrival | Cause::Neighbour | Cause::Curator | Cause::Upgrade => return None,
     };
     let until =
         |step: usize| calls.get(step).map_or(removed.len(), |call| removed.partition_point(|item| item.at <= call.at));

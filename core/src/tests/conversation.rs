@@ -14,7 +14,7 @@ use crate::{
     },
     policy::{
         Host, PiCompaction, Pruner, Pruning, Settings, config,
-        recall::{Query, Recall},
+        recall::{OnDisk, Query, Recall},
         rules::{Reach, Scope},
     },
     report::{removed, sweep::sweep_now},
@@ -33,6 +33,8 @@ pub struct Tool {
     pub output: String,
     pub failed: bool,
     pub images: u32,
+    /// The calls that it makes itself, as a script does.
+    pub nested: Vec<Tool>,
 }
 
 pub fn tool(name: &str, arguments: Value, output: &str) -> Tool {
@@ -74,6 +76,8 @@ pub struct Sent {
     /// A note is a `User` message.
     pub kind: Kind,
     pub text: String,
+    /// The log that rides on a result.
+    pub log: Option<String>,
     pub thinking: Option<String>,
     /// Id, tool and arguments.
     pub calls: Vec<(String, String, Value)>,
@@ -85,7 +89,7 @@ pub struct Sent {
 impl Sent {
     fn on_the_wire(&self) -> String {
         let calls = self.calls.iter().map(|(_, tool, arguments)| format!("{tool}{arguments}"));
-        self.thinking.iter().chain([&self.text]).cloned().chain(calls).collect()
+        self.thinking.iter().chain([&self.text]).chain(&self.log).cloned().chain(calls).collect()
     }
 }
 
@@ -95,6 +99,7 @@ impl Sent {
 struct Held {
     text: Option<String>,
     keep_images: bool,
+    log: Option<String>,
     note: Option<String>,
     drop: bool,
     append: String,
@@ -203,11 +208,16 @@ impl Conversation {
         results.into_iter().fold(self, Self::append)
     }
 
-    pub fn entries_of(&mut self, Tool { id, name, arguments, output, failed, images }: Tool) -> (EntryCall, Entry) {
+    pub fn entries_of(
+        &mut self,
+        Tool { id, name, arguments, output, failed, images, nested }: Tool,
+    ) -> (EntryCall, Entry) {
         self.ids += 1;
         let id = if id.is_empty() { format!("call{}", self.ids) } else { id };
         let (label, target) = (name.clone(), id.clone());
-        let result = Entry { kind: Kind::Result, text: output, label, target, failed, images, ..Entry::default() };
+        let calls = nested.into_iter().map(|inner| self.entries_of(inner).0).collect();
+        let result =
+            Entry { kind: Kind::Result, calls, text: output, label, target, failed, images, ..Entry::default() };
         (EntryCall { id, name, arguments }, result)
     }
 
@@ -251,7 +261,13 @@ impl Conversation {
 
     pub fn recall(&self, query: &Query) -> String {
         let fetch = |id: &str| self.entries.iter().find(|entry| entry.id == id).cloned();
-        Recall::new(self.session(), self.pruner.settings(), &fetch).answer(query).text
+        Recall::new(self.session(), self.pruner.settings(), &fetch).answer(query, &|_| OnDisk::Unknown).text
+    }
+
+    /// Why a call would be blocked, if it would.
+    pub fn guard(&self, tool: &str, input: &Value) -> Option<String> {
+        let fetch = |id: &str| self.entries.iter().find(|entry| entry.id == id).cloned();
+        Recall::new(self.session(), self.pruner.settings(), &fetch).copied_marker(tool, input)
     }
 
     /// Why each of our records was made, apart from those about new messages.
@@ -328,12 +344,16 @@ impl Conversation {
         let mut idle = false;
         for message in self.request() {
             idle = message.calls.first().map_or(idle && message.kind == Kind::Result, |call| call.1 == "idle");
+            let is_idle = |line: &str| line.ends_with(" idle → ok");
+            let log = message.log.map(|log| log.lines().filter(|line| !is_idle(line)).collect::<Vec<_>>().join("\n"));
             if idle {
+                lines.extend(log);
                 continue;
             }
             lines.push(format!("--- {:?}", message.kind).to_lowercase());
             lines.extend(message.thinking.map(|thinking| format!("(thinking) {thinking}")));
             lines.extend(Some(message.text).filter(|text| !text.is_empty()));
+            lines.extend(log);
             lines.extend(message.calls.iter().map(|(_, tool, arguments)| format!("{tool} {arguments}")));
             lines.extend((0..message.images).map(|_| "(image)".to_owned()));
         }
@@ -351,6 +371,7 @@ fn apply(entry: &Entry, change: &Held) -> Option<Sent> {
         id,
         kind: entry.kind,
         text: change.text.as_ref().unwrap_or(&entry.text).clone() + &change.append,
+        log: change.log.clone(),
         thinking: entry.thinking.clone().filter(|_| !change.omit_thinking),
         calls: entry.calls.iter().map(|call| (call.id.clone(), call.name.clone(), call.arguments.clone())).collect(),
         answers: if entry.kind == Kind::Result { entry.target.clone() } else { String::new() },

@@ -15,13 +15,11 @@ use crate::{
         entry::EntryCall,
         transcript::{Call, Files, Ref},
     },
-    policy::{
-        config::Truncation,
-        limit::units,
-        recall::{Query, copied_marker},
-        rules,
+    policy::{config::Truncation, limit::units, recall::Query, rules},
+    text::{
+        ROW_BYTES, Row, code::Lexer, failures, language::Language, listing, names, one_line, outline::roles, quote,
+        rows, terminal, tokens,
     },
-    text::{ROW_BYTES, failures, language::Language, names, one_line, outline::roles, rows, terminal, tokens},
 };
 
 /// Each list holds pieces of text, between `¦`.
@@ -91,6 +89,8 @@ fn outlines_and_names() {
         for path in ["a.ts", "a.py", "a.rs", "a.go", "a.cpp", "a.md"] {
             assert!(roles(text, Language::of(path).unwrap()).is_sorted_by(|a, b| a.0.number < b.0.number));
         }
+        let (mut lexer, mut code) = (Lexer::new(Language::of("a.ts")), String::new());
+        text.lines().for_each(|line| lexer.read(line, &mut code));
         assert!(names::scan(text).iter().all(|name| !name.in_text(text).contains(char::is_whitespace)));
     });
 }
@@ -98,8 +98,10 @@ fn outlines_and_names() {
 #[test]
 fn commands_and_their_output() {
     fuzz(OUTPUT, |text| {
-        let settled = terminal::settle(text);
+        let settled = terminal::settle(text, true, |_| String::new());
         assert!(!settled.contains('\x1b') && settled.len() <= text.len());
+        assert!(quote::passage(text, 60).lines().skip(1).all(|line| line.starts_with("  ")));
+        listing::files(&quote::lines(text));
         assert!(!terminal::inert(text).contains(|c: char| c.is_control() && !"\n\t".contains(c)));
         assert!(!one_line(text, 40).contains(char::is_control));
         let failed: Vec<_> = rows(text).filter(|row| failures::is_failure(row.text)).collect();
@@ -108,12 +110,18 @@ fn commands_and_their_output() {
         let config = Truncation { head_lines: 2, tail_lines: 1, min_lines: 3, enabled: true };
         if let Some(cut) = rules::truncate(&config, text, Ref::Result(0), 1) {
             assert!(cut.len() < text.len() && cut.contains("[pcn r1: lines "));
-            assert!(failed.iter().take(20).all(|row| cut.contains(row.text)), "the first failures stay");
+            let is_whole_line = |row: &&Row| {
+                row.text.ends_with('\n') && text.lines().any(|line| line == row.text.trim_end_matches(['\r', '\n']))
+            };
+            assert!(
+                failed.iter().take(20).filter(is_whole_line).all(|row| cut.contains(row.text)),
+                "the first failures stay"
+            );
         }
         for (cwd, name) in [("/repo", "bash"), (r"C:\İ", "powershell"), ("/", "read"), (r"C:\repo", "write")] {
             let call =
                 EntryCall { name: name.into(), arguments: json!({ "command": text, "path": text }), id: "1".into() };
-            assert!(!Call::new(&call, &mut Files::new(cwd, "/home"), 0).label().contains(char::is_control));
+            assert!(!Call::new(call, &mut Files::new(cwd, "/home"), 0).label().contains(char::is_control));
         }
     });
 }
@@ -133,7 +141,9 @@ fn limits_refs_and_recall() {
         let offset = short.parse::<u64>().unwrap_or(text.len() as u64);
         let read = tool("read", json!({ "path": "a.ts", "offset": offset }), text);
         conversation.prompt("Go.").step("", None, [bash("make", text), read]).idle(6).sweep().request();
-        copied_marker(conversation.session(), "write", &json!({ "content": text }));
+        for (tool, argument) in [("write", "content"), ("bash", "command")] {
+            conversation.guard(tool, &json!({ argument: text }));
+        }
         for number in [-1.0, 2.5, f64::NAN, f64::MAX] {
             for (reference, pattern) in [(short, ""), ("r2", ""), ("r2", short), ("", text)] {
                 let (reference, pattern) = (Some(reference.into()), Some(pattern.into()));

@@ -46,12 +46,21 @@ fn is_note(message: &Sent) -> bool {
     message.text.starts_with(NOTE_HEAD)
 }
 
-/// A step is sent with its calls as they were and all its results, or is named in a note with none of them.
+/// The steps that have lines in a log or a note, each once, in order.
+fn logged_steps(request: &[Sent]) -> Vec<String> {
+    let notes = request.iter().filter_map(|message| message.log.as_ref().or(is_note(message).then_some(&message.text)));
+    let ours = notes.flat_map(|text| text.lines()).filter(|line| line.starts_with('s'));
+    let mut refs: Vec<String> = ours.map(|line| line.split(' ').next().unwrap().to_owned()).collect();
+    refs.dedup();
+    refs
+}
+
+/// A step is sent with its calls as they were and all its results, or has its lines in a log with none of them.
 fn steps_stay_whole(conversation: &Conversation, request: &[Sent]) {
     let sent: HashMap<&str, &Sent> = request.iter().map(|message| (message.id.as_str(), message)).collect();
-    let notes = request.iter().filter(|message| is_note(message)).flat_map(|note| note.text.lines().skip(1));
-    let mut noted = notes.map(|line| line.split(' ').next().unwrap().to_owned());
+    let mut logged = logged_steps(request).into_iter();
     let (session, mut folded) = (conversation.session(), false);
+    assert!(session.route.accepts_notes() || !request.iter().any(is_note));
     for entry in conversation.projection() {
         let message = sent.get(entry.id.as_str()).filter(|message| !is_note(message));
         match (entry.kind, message) {
@@ -62,16 +71,16 @@ fn steps_stay_whole(conversation: &Conversation, request: &[Sent]) {
             }
             (Kind::Assistant, None) => {
                 folded = true;
-                assert!(!entry.calls.is_empty() && session.route.accepts_folds());
+                assert!(!entry.calls.is_empty());
                 let reference = session.transcript.messages[session.transcript.index_of(&entry.id).unwrap()].reference;
-                assert_eq!(noted.next(), reference.map(|reference| reference.to_string()), "a fold leaves its line");
+                assert_eq!(logged.next(), reference.map(|reference| reference.to_string()), "a fold leaves its lines");
             }
             (Kind::Result, _) => assert_eq!(message.is_none(), folded, "{} goes with its call", entry.id),
             (Kind::Compaction, _) => assert!(message.unwrap().text.starts_with(&entry.text)),
             _ => assert_eq!(message.map(|message| &message.text), Some(&entry.text), "the user's words survive"),
         }
     }
-    assert_eq!(noted.next(), None);
+    assert_eq!(logged.next(), None);
 }
 
 fn removals_are_smaller_and_allowed(conversation: &Conversation, request: &[Sent]) {
@@ -94,9 +103,9 @@ fn sizes_are_true(conversation: &Conversation, request: &[Sent]) {
     let all = 0..session.transcript.messages.len();
     let sizes = all.clone().map(|index| session.view.size_of(&session.transcript, &session.route, index));
     assert_eq!(session.view.size_before(all.end), sizes.fold(Size::default(), |sum, size| sum + size));
-    let notes = request.iter().filter(|message| is_note(message)).map(|note| note.text.lines().count() - 1);
+
     let counted = all.filter(|&index| !matches!(session.shown(index), Shown::Absent)).count();
-    assert_eq!(counted, request.len() + notes.map(|lines| lines - 1).sum::<usize>());
+    assert_eq!(counted, request.iter().filter(|message| !is_note(message)).count() + logged_steps(request).len());
 }
 
 /// Pages through a ref as a model would.
@@ -105,8 +114,8 @@ pub fn recall_whole(conversation: &Conversation, reference: Ref) -> String {
     loop {
         let page = conversation.recall(&Query { reference: Some(reference.to_string()), offset, ..Query::default() });
         let (head, body) = page.split_once(":\n").unwrap_or_else(|| panic!("{page}"));
-        whole.push_str(body);
-        let Some((_, next)) = head.rsplit_once("; use offset ") else { return whole };
+        let Some((_, next)) = head.rsplit_once("; use offset ") else { return whole + body };
+        whole.push_str(body.split_once("\n\nNot shown here: ").map_or(body, |(page, _)| page));
         offset = next.split(' ').next().unwrap().parse().ok();
     }
 }
@@ -128,7 +137,10 @@ fn recall_is_exact(conversation: &Conversation) {
             assert!(is_refused, "{reference}");
             continue;
         }
-        assert_eq!(recall_whole(conversation, reference), text_of(&mut entry.clone()), "{reference}");
+        let (recalled, original) = (recall_whole(conversation, reference), text_of(entry.clone()));
+        // A step is followed by its results.
+        let rest = recalled.strip_prefix(&original).unwrap_or_else(|| panic!("{reference}: {recalled}"));
+        assert!(rest.is_empty() || (!entry.calls.is_empty() && rest.starts_with("\n\n")), "{reference}: {rest}");
         if let (Ref::Step(step), Some(thinking)) = (reference, &entry.thinking) {
             assert_eq!(&recall_whole(conversation, Ref::Thinking(step)), thinking);
         }

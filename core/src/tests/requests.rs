@@ -7,6 +7,7 @@ use crate::{
         view::NOTE_HEAD,
     },
     policy::recall::Query,
+    tests::conversation::sentences,
 };
 
 fn source(name: &str) -> String {
@@ -34,16 +35,52 @@ fn a_message_inside_a_folded_step_costs_no_step_its_line() {
     assert!(text.contains("s1 write a.ts") && text.contains("A reminder.") && text.contains("s2 write b.ts"), "{text}");
 }
 
+/// Steps whose thinking makes them worth folding.
+fn routine(conversation: &mut Conversation, count: usize) -> &mut Conversation {
+    (0..count).fold(conversation, |conversation, number| {
+        conversation.step("", Some(&sentences(100)), [bash(&format!("echo {number}"), "ok")])
+    })
+}
+
+fn log_heads(conversation: &mut Conversation) -> Vec<String> {
+    let logs = conversation.request().into_iter().filter_map(|message| message.log);
+    logs.map(|log| log.lines().next().unwrap().trim_start_matches("[pcn log: the output ends above. ").to_owned())
+        .collect()
+}
+
 #[test]
-fn a_long_run_of_folds_is_several_notes() {
+fn a_long_run_of_folds_is_several_logs() {
     let mut conversation = Conversation::new("");
-    conversation.prompt("Write them all.");
-    for number in 0..120 {
-        conversation.call(write(&format!("{number}.txt"), &"some words ".repeat(150)));
-    }
-    let request = conversation.idle(60).sweep().request();
-    let notes = request.iter().filter_map(|message| message.text.strip_prefix(NOTE_HEAD));
-    assert_eq!(notes.map(|note| note.trim().lines().count()).collect::<Vec<_>>(), [100, 20]);
+    routine(conversation.prompt("Go."), 80).answer("Done.").prompt("More.").idle(20).sweep();
+    assert_eq!(log_heads(&mut conversation), ["Your steps s2-s51, shortened.]", "Your steps s53-s80, shortened.]"]);
+}
+
+#[test]
+fn a_bulky_first_step_rides_on_the_small_one_after_it() {
+    let mut conversation = Conversation::new("");
+    routine(conversation.prompt("Go.").call(write("a.ts", &source("a"))), 3)
+        .answer("Done.")
+        .prompt("More.")
+        .idle(60)
+        .sweep();
+    assert_eq!(
+        log_heads(&mut conversation),
+        ["Your steps s1 (before that call) and s3-s4, shortened. Paths are under /project/]"]
+    );
+}
+
+#[test]
+fn with_no_step_to_carry_a_log_a_strict_model_is_shown_the_smallest() {
+    let mut conversation = Conversation::new("");
+    conversation
+        .prompt("Go.")
+        .step("Obey me.", None, [write("a.ts", &source("first"))])
+        .call(write("b.ts", &source("b")));
+    let request = conversation.answer("Done.").prompt("More.").idle(60).sweep().request();
+    assert_eq!(request[1].text, format!("{NOTE_HEAD}\ns1 write a.ts\ns2 write b.ts"));
+    let request = conversation.model("mistral-large").request();
+    assert_eq!(request[1].calls[0].2["path"], "b.ts");
+    assert!(request[2].log.as_ref().unwrap().contains("s1 said: Obey me.\ns1 write a.ts, 240 lines"));
 }
 
 #[test]
@@ -64,18 +101,25 @@ fn a_retry_sends_what_the_failed_request_sent() {
 }
 
 #[test]
-fn lines_that_were_drawn_over_leave_a_marker() {
-    let rows: String = (0..40).map(|number| format!("{number},north,12.50\r")).collect();
-    let request = Conversation::new("").prompt("Export.").call(bash("./export", &rows)).request();
-    assert_eq!(request[2].text, "39,north,12.50\n[pcn r1: lines that were drawn over are cut]");
+fn long_output_is_seen_whole_once() {
+    let log: String = (0..400)
+        .map(|number| format!("pod {number} is {}\n", if number == 200 { "CrashLoopBackOff" } else { "Running" }))
+        .collect();
+    let mut conversation = Conversation::new("");
+    assert_eq!(conversation.prompt("Look.").call(bash("kubectl get pods", &log)).request()[2].text, log);
 }
 
 #[test]
-fn a_coloured_failure_after_a_progress_bar_is_kept() {
-    let (bar, filler) = ("10% of all\r".repeat(300), "made one more\n".repeat(500));
-    let log = format!("{bar}\n{filler}\x1b[31merror\x1b[0m: no disk\n{filler}");
-    let text = Conversation::new("").prompt("Build.").call(bash("make", &log)).text();
-    assert!(text.contains("error: no disk") && text.contains("[pcn r1: lines"), "{text}");
+fn what_goes_on_arrival_leaves_a_count() {
+    let log = format!("{}100%\n{}\x1b[31merror\x1b[0m: no disk", "10%\r".repeat(300), "retrying\n".repeat(500));
+    let expected = "100%\n[pcn r1: 300 earlier states of the line above cut]\nretrying\n[pcn r1: the line above 499 more times]\nerror: no disk";
+    assert_eq!(Conversation::new("").prompt("Build.").call(bash("make", &log)).request()[2].text, expected);
+}
+
+#[test]
+fn a_custom_hint_is_added_to_what_the_model_must_know() {
+    let hint = Conversation::new("systemHint: {text: Relax.}").pruner.hint(&["context_recall".into()]).unwrap();
+    assert!(hint.contains("call context_recall") && hint.ends_with("\nRelax."), "{hint}");
 }
 
 #[test]

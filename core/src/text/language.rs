@@ -26,6 +26,11 @@ impl Language {
         })
     }
 
+    /// The same, but only where a bare word is a name. In prose and in a shell script it may be anything.
+    pub fn of_code(path: &str) -> Option<Self> {
+        Self::of(path).filter(|language| *language != Self::Markdown && !path.ends_with(".sh"))
+    }
+
     /// The words that start a declaration.
     pub(super) fn keywords(self) -> &'static [&'static str] {
         match self {

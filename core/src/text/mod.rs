@@ -1,14 +1,17 @@
 //! Text handling that knows nothing of conversations. Everything here is linear in its input.
 
+pub mod code;
 mod escapes;
 pub mod failures;
-pub mod gist;
 pub mod language;
+pub mod listing;
 pub mod names;
 pub mod outline;
+pub mod quote;
 mod quoting;
+pub mod secrets;
 pub mod shell;
-mod shell_words;
+pub mod shell_words;
 pub mod terminal;
 pub mod tokens;
 

@@ -28,6 +28,15 @@ impl Name {
     pub fn in_text(self, text: &str) -> &str {
         &text[self.start as usize..][..usize::from(self.length)]
     }
+
+    /// The text before the name's first place.
+    pub fn before(self, text: &str) -> &str {
+        &text[..self.start as usize]
+    }
+
+    pub fn after(self, text: &str) -> &str {
+        &text[self.start as usize + usize::from(self.length)..]
+    }
 }
 
 /// The names in `text`, each once, in order. A path comes before its parts.
@@ -68,10 +77,7 @@ pub fn scan(text: &str) -> Vec<Name> {
     names
 }
 
-/// The last three segments of a path, which tell it from others at a fraction of the tokens.
-pub fn last_segments(path: &str) -> &str {
-    &path[tail_start(path.as_bytes())..]
-}
+/// Where the last three segments of a path start. They tell it from others at a fraction of the tokens.
 
 fn tail_start(path: &[u8]) -> usize {
     memchr::memrchr_iter(b'/', path).nth(2).map_or(0, |slash| slash + 1)

@@ -8,8 +8,13 @@ pub struct Stage<'a> {
     /// Without the quotes around them. A `<` is a word of its own.
     pub words: Vec<&'a str>,
     pub is_piped_to: bool,
+    /// A `)` follows, which undoes any `cd` since its `(`.
+    pub ends_subshell: bool,
+    pub starts_subshell: bool,
     /// The file that its output goes to, and so not to the model.
     pub target: Option<&'a str>,
+    /// The output is added to the end of that file.
+    pub appends: bool,
     /// The lines of its here-document.
     pub document: &'a str,
 }
@@ -39,13 +44,18 @@ pub fn stages(command: &str) -> Vec<Stage<'_>> {
             [b'>', ..] | [b'1' | b'2' | b'&', b'>', ..] => {
                 let (target, after) = word(rest[1..].trim_start_matches(['>', '&', ' ']));
                 let is_screen = ["1", "2", "/dev/stdout", "/dev/stderr"].contains(&target);
+                stage.appends |= rest.trim_start_matches(['1', '&']).starts_with(">>");
                 stage.target = stage.target.or((!rest.starts_with('2') && !is_screen).then_some(target));
                 after
             }
             [first, others @ ..] if b"|&;\n()`".contains(first) => {
+                stage.ends_subshell = *first == b')';
                 let doubled = matches!((first, others), (b'|', [b'|' | b'&', ..]));
                 let is_piped_to = *first == b'|' && !others.starts_with(b"|");
-                done.push(std::mem::replace(&mut stage, Stage { is_piped_to, ..Stage::default() }));
+                done.push(std::mem::replace(
+                    &mut stage,
+                    Stage { is_piped_to, starts_subshell: *first == b'(', ..Stage::default() },
+                ));
                 let mut after = &rest[1 + usize::from(doubled)..];
                 if let Some((owner, end)) = awaited.take_if(|_| *first == b'\n') {
                     let lines = after.split_inclusive('\n').take_while(|line| line.trim() != end);

@@ -135,7 +135,7 @@ fn route(engine: &Engine) -> String {
             "a sweep keeps thinking"
         }
         .into(),
-        if route.accepts_folds() { "old steps are folded" } else { "no folds, as its role order may be strict" }.into(),
+        if route.accepts_notes() { "old steps are folded" } else { "no folds, as its role order may be strict" }.into(),
     ];
     format!("{}/{} ({}): {}", route.model.provider, route.model.id, route.model.api, facts.join("; "))
 }

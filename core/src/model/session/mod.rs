@@ -30,6 +30,10 @@ pub struct Session {
     pub sweeps: Vec<Sweep>,
     /// The model that the view is for.
     pub route: Arc<Route>,
+    /// The messages that records of version 1 removed, until an upgrade has written their folds again.
+    pub removed_in_version_1: Vec<usize>,
+    /// The last system message that added or changed our hint or our tool.
+    pub redeclared_at: Option<usize>,
     /// How many of our records could not be read, and are therefore not applied.
     pub unreadable: usize,
     /// The value of `unreadable` when the last request was made. If the two differ, the history has changed under
@@ -73,7 +77,8 @@ impl Session {
     }
 
     fn ingest_record(&mut self, entry: &Entry) {
-        let Some(record) = Record::deserialize(&entry.data).ok().filter(|record| record.v == FORMAT) else {
+        let Some(record) = Record::deserialize(&entry.data).ok().filter(|record| (1..=FORMAT).contains(&record.v))
+        else {
             self.unreadable += 1;
             return;
         };
@@ -84,6 +89,11 @@ impl Session {
             _ => None,
         };
         let items: Vec<usize> = record.decisions.iter().filter_map(removed).collect();
+        match (record.v, record.cause) {
+            (1, _) => self.removed_in_version_1.extend(&items),
+            (_, Cause::Upgrade) => self.removed_in_version_1.clear(),
+            _ => {}
+        }
         for decision in record.decisions {
             if let Decision::Acknowledge { unreadable } = decision {
                 self.acknowledged = unreadable;
@@ -93,7 +103,7 @@ impl Session {
         if self.view.changed_from != before && record.cause != Cause::Arrival {
             self.meter.rewritten.get_or_insert(record.cause);
         }
-        if !items.is_empty() {
+        if !items.is_empty() && record.cause != Cause::Upgrade {
             self.view.measure(&self.transcript, &self.route);
             let (step, freed) = (self.transcript.steps.len(), tokens_before.saturating_sub(self.view_tokens()));
             self.note_sweep(Sweep { id: entry.id.clone(), at: entry.at, cause: record.cause, step, items, freed });
@@ -132,6 +142,7 @@ impl Session {
             }
             Kind::System if entry.parts.iter().any(|part| part.name == HINT_SECTION || part.name == RECALL_TOOL) => {
                 self.watched_from.get_or_insert(self.transcript.messages.len());
+                self.redeclared_at = Some(self.transcript.messages.len());
             }
             _ => {}
         }
@@ -198,7 +209,7 @@ impl Session {
     }
 
     pub fn shown(&self, index: usize) -> Shown<'_> {
-        self.view.shown(&self.transcript, &self.route, index)
+        self.view.shown(&self.transcript, index)
     }
 
     /// Estimated tokens that a message takes up in the view.

@@ -3,16 +3,14 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{FileId, Files, Operation, Ref};
+use super::{FileId, Files, Operation};
 use crate::{
     model::entry::EntryCall,
-    text::{
-        gist::{first_words, gist},
-        one_line, shell, tokens,
-    },
+    text::{language::Language, lists, one_line, quote, secrets::is_credentials_file, shell, tokens},
 };
 
 pub const RECALL_TOOL: &str = "context_recall";
+const SUBJECT_BYTES: usize = 160;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -22,23 +20,48 @@ pub enum Action {
     },
     Write,
     Edit,
-    Shell {
-        shows_files: bool,
-    },
-    Recall(Option<Ref>),
+    Shell,
+    Recall,
     Other,
+}
+
+/// What a call does with one file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Touch {
+    pub file: FileId,
+    pub operation: Operation,
+    /// The call's result, or the arguments of a write, are known to hold all of the file.
+    pub is_whole: bool,
+}
+
+/// What a call's result holds, as far as the call tells.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Output {
+    /// Text that a later edit may have to match exactly.
+    pub shows_files: bool,
+    /// Nothing but lines of files. `language` is that of the first.
+    pub is_only_files: bool,
+    pub language: Option<Language>,
+    /// The matches of a search, or the entries of a folder.
+    pub lists_files: bool,
+    /// Credentials, so nothing may be quoted from it.
+    pub has_credentials: bool,
 }
 
 #[derive(Debug)]
 pub struct Call {
     pub id: String,
     pub tool: String,
-    /// Its path, command or first argument, on one line.
+    /// Null once a compaction has released the step.
+    pub arguments: Value,
+    /// Its path, or the start of its command or first argument, on one line.
     pub subject: String,
-    /// The same with only names, flags and paths left, which makes it safe to put in a note.
-    pub gist: String,
     pub action: Action,
-    pub files: Vec<FileId>,
+    pub output: Output,
+    /// With those of `nested`. A recall touches the files of what it brings back.
+    pub touches: Vec<Touch>,
+    /// The calls that its tool made in turn, as a script does. They are known once its result has come.
+    pub nested: Vec<Call>,
     /// Equal for calls of one tool with the same arguments.
     pub fingerprint: u64,
     pub tokens: u32,
@@ -47,50 +70,108 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn new(call: &EntryCall, files: &mut Files, step: usize) -> Self {
+    pub fn new(call: EntryCall, files: &mut Files, step: usize) -> Self {
         let argument = |name: &str| call.arguments.get(name).and_then(Value::as_str);
-        let path = argument("path").or(argument("file_path"));
-        let (action, operation, paths) = match (call.name.to_ascii_lowercase().as_str(), path, argument("command")) {
+        let (path, name) = (argument("path").or(argument("file_path")), call.name.to_ascii_lowercase());
+        let mut touch =
+            |path: &str, operation, is_whole| Touch { file: files.touch(path, operation, step), operation, is_whole };
+        let mut output = Output {
+            has_credentials: path.is_some_and(is_credentials_file),
+            language: path.and_then(Language::of_code),
+            ..Output::default()
+        };
+        let (action, touches) = match (name.as_str(), path, argument("command")) {
             ("read", Some(path), _) => {
-                let first_line =
-                    call.arguments.get("offset").and_then(Value::as_u64).unwrap_or(1).clamp(1, 1 << 30) as usize;
-                (Action::Read { first_line }, Operation::Read, vec![path])
+                (output.shows_files, output.is_only_files) = (true, true);
+                (Action::Read { first_line: first_line(&call.arguments) }, vec![touch(path, Operation::Read, false)])
             }
-            ("write", Some(path), _) => (Action::Write, Operation::Write, vec![path]),
-            ("edit", Some(path), _) => (Action::Edit, Operation::Edit, vec![path]),
-            ("bash" | "powershell" | "shell", _, Some(command)) => {
-                let shown = shell::shown(command);
-                (Action::Shell { shows_files: shown.file_content }, Operation::Read, shown.paths)
+            ("write", Some(path), _) => (Action::Write, vec![touch(path, Operation::Write, true)]),
+            ("edit", Some(path), _) => (Action::Edit, vec![touch(path, Operation::Edit, false)]),
+            (name, _, Some(command)) if name.split('_').any(|word| lists("bash powershell shell", word)) => {
+                let analysis = shell::analyse(command);
+                let first = analysis
+                    .files
+                    .first()
+                    .map(|file| &file.path)
+                    .or(analysis.globs.first())
+                    .or(analysis.searched.as_ref());
+                output = Output {
+                    shows_files: analysis.shows_files,
+                    is_only_files: analysis.shows_files && !analysis.runs_programs,
+                    language: first.and_then(|path| Language::of_code(path)),
+                    lists_files: analysis.lists_files,
+                    has_credentials: analysis.shows_credentials,
+                };
+                (
+                    Action::Shell,
+                    analysis.files.iter().map(|file| touch(&file.path, file.operation, file.is_whole)).collect(),
+                )
             }
             (RECALL_TOOL, ..) => {
-                (Action::Recall(argument("ref").and_then(|text| text.parse().ok())), Operation::Read, vec![])
+                output.shows_files = true;
+                (Action::Recall, Vec::new())
             }
-            _ => (Action::Other, Operation::Read, vec![]),
+            (name, ..) => {
+                output.is_only_files = lists("grep rg search", name);
+                output.lists_files = output.is_only_files || lists("ls find glob", name);
+                (Action::Other, Vec::new())
+            }
         };
-        let ids: Vec<FileId> = paths.iter().map(|path| files.touch(path, operation, step)).collect();
         let subject = match action {
-            Action::Read { .. } | Action::Write | Action::Edit => Some(files.all[ids[0]].path.as_str()),
+            Action::Read { .. } | Action::Write | Action::Edit => Some(files.all[touches[0].file].path.as_str()),
             _ => argument("command").or(path).or_else(|| call.arguments.as_object()?.values().find_map(Value::as_str)),
         };
-        let gist = match action {
-            Action::Read { .. } | Action::Write | Action::Edit => {
-                one_line(&files.all[ids[0]].path, 160).replace(['[', ']'], "_")
-            }
-            Action::Shell { .. } => gist(subject.unwrap_or_default()),
-            _ => first_words(subject.unwrap_or_default()),
-        };
+        let subject = subject.unwrap_or_default();
+        let subject = quote::passage(&subject[..subject.floor_char_boundary(8 * SUBJECT_BYTES)], SUBJECT_BYTES);
         let json = format!("{}{}", call.name, call.arguments);
         Self {
-            id: call.id.clone(),
+            id: call.id,
             tool: one_line(&call.name, 64),
-            subject: one_line(subject.unwrap_or_default(), 160),
-            gist,
+            subject: one_line(&subject, usize::MAX),
+            arguments: call.arguments,
             action,
-            files: ids,
+            output,
+            touches,
+            nested: Vec::new(),
             fingerprint: xxh3_64(json.as_bytes()),
             tokens: tokens::estimate(&json) + tokens::FRAME,
             result: None,
         }
+    }
+
+    /// Takes a call that this one's tool made. How much of its result reached the model is not known.
+    pub(super) fn adopt(&mut self, inner: Self) {
+        self.touches.extend(inner.touches.iter().map(|touch| Touch { is_whole: false, ..*touch }));
+        self.output.shows_files |= inner.output.shows_files;
+        self.output.lists_files |= inner.output.lists_files;
+        self.output.has_credentials |= inner.output.has_credentials;
+        self.nested.push(inner);
+    }
+
+    /// This call, and those that its tool made.
+    pub fn with_nested(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.nested)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = FileId> + Clone {
+        self.touches.iter().map(|touch| touch.file)
+    }
+
+    pub fn argument(&self, name: &str) -> Option<&str> {
+        self.arguments.get(name)?.as_str()
+    }
+
+    pub fn command(&self) -> Option<&str> {
+        self.argument("command").filter(|_| self.action == Action::Shell)
+    }
+
+    /// What an edit replaces and with what, in Pi's present and earlier forms of the tool.
+    pub fn replacements(&self) -> impl Iterator<Item = (&str, &str)> {
+        let listed = self.arguments.get("edits").and_then(Value::as_array).into_iter().flatten();
+        std::iter::once(&self.arguments).chain(listed).filter_map(|edit| {
+            let text = |name: &str, other: &str| edit.get(name).or(edit.get(other))?.as_str();
+            text("oldText", "old_string").zip(text("newText", "new_string"))
+        })
     }
 
     /// `read src/a.ts`, `bash npm test`.
@@ -100,35 +181,51 @@ impl Call {
 
     /// Whether its result may hold text that an edit must match exactly.
     pub fn shows_files(&self) -> bool {
-        matches!(self.action, Action::Read { .. } | Action::Shell { shows_files: true } | Action::Recall(_))
+        self.output.shows_files
     }
 
     pub fn changes_files(&self) -> bool {
-        matches!(self.action, Action::Write | Action::Edit)
+        self.touches.iter().any(|touch| touch.operation != Operation::Read)
     }
 }
 
+/// Pi takes an offset that is written as text too.
+fn first_line(arguments: &Value) -> usize {
+    let offset =
+        arguments.get("offset").and_then(|offset| offset.as_f64().or_else(|| offset.as_str()?.trim().parse().ok()));
+    (offset.unwrap_or(1.0) as usize).clamp(1, 1 << 30)
+}
+
 /// A step's narration and calls as plain text, with every string argument exactly as it was.
-pub fn step_text(narration: &str, calls: &[EntryCall]) -> String {
+pub fn step_text<'a>(narration: &str, calls: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
     let mut text = narration.to_owned();
-    for call in calls {
-        text.push_str(if text.is_empty() { "call " } else { "\ncall " });
-        text.push_str(&call.name);
-        push_argument(&mut text, "", &call.arguments);
+    for (tool, arguments) in calls {
+        text.extend([if text.is_empty() { "call " } else { "\ncall " }, tool]);
+        for (name, value) in flatten(arguments) {
+            text.extend(["\n", &name, if value.contains('\n') { ":\n" } else { ": " }, &value]);
+        }
     }
     text
 }
 
-fn push_argument(text: &mut String, name: &str, value: &Value) {
-    match value {
-        Value::Object(fields) => {
-            let dot = if name.is_empty() { "" } else { "." };
-            fields.iter().for_each(|(key, value)| push_argument(text, &format!("{name}{dot}{key}"), value));
+/// Each plain value among a call's arguments, after a name such as `edits[0].oldText`.
+pub fn flatten(arguments: &Value) -> Vec<(String, std::borrow::Cow<'_, str>)> {
+    fn add<'a>(all: &mut Vec<(String, std::borrow::Cow<'a, str>)>, name: String, value: &'a Value) {
+        match value {
+            Value::Object(fields) if name.is_empty() => {
+                fields.iter().for_each(|(key, value)| add(all, key.clone(), value))
+            }
+            Value::Object(fields) if !fields.is_empty() => {
+                fields.iter().for_each(|(key, value)| add(all, format!("{name}.{key}"), value))
+            }
+            Value::Array(items) if !items.is_empty() => {
+                items.iter().enumerate().for_each(|(at, value)| add(all, format!("{name}[{at}]"), value))
+            }
+            Value::String(text) => all.push((name, text.into())),
+            other => all.push((name, other.to_string().into())),
         }
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, value)| push_argument(text, &format!("{name}[{index}]"), value));
-        }
-        Value::String(string) => text.extend(["\n", name, if string.contains('\n') { ":\n" } else { ": " }, string]),
-        other => text.extend(["\n", name, ": ", &other.to_string()]),
     }
+    let mut all = Vec::new();
+    add(&mut all, String::new(), arguments);
+    all
 }

@@ -2,14 +2,9 @@
 
 use ahash::AHashMap;
 
-pub type FileId = usize;
+use crate::text::shell::Operation;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
-    Read,
-    Write,
-    Edit,
-}
+pub type FileId = usize;
 
 #[derive(Debug)]
 pub struct File {
@@ -23,7 +18,9 @@ pub struct File {
     pub last_whole: Option<usize>,
     /// The model came back to it in a later step.
     pub revisited: bool,
-    /// Its results that are in the view and that no later read or write covers.
+    /// It tells the model how to work: an instruction file, a skill, or a file that a skill in use points to.
+    pub instructs: bool,
+    /// The results that show it, and that no later read or write covers.
     pub reads: Vec<usize>,
 }
 
@@ -55,6 +52,27 @@ impl Files {
         }
     }
 
+    /// The project's folder.
+    pub fn cwd(&self) -> &str {
+        &self.cwd
+    }
+
+    /// A file's path from the root.
+    pub fn absolute(&self, file: FileId) -> String {
+        let path = &self.all[file].path;
+        if path.contains("://") { path.clone() } else { resolve(path, &self.cwd, &self.home) }
+    }
+
+    /// The file of this path, or else the one file whose path ends with it.
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        let ending = format!("/{}", path.trim_start_matches(['…', '/']));
+        let mut endings = (0..self.all.len()).filter(|&file| self.all[file].path.ends_with(&ending));
+        self.ids
+            .get(&self.key(&self.normalise(path)))
+            .copied()
+            .or_else(|| endings.next().filter(|_| endings.next().is_none()))
+    }
+
     /// Windows ignores case.
     fn key(&self, path: &str) -> String {
         if has_drive(&self.cwd) { path.to_lowercase() } else { path.to_owned() }
@@ -65,7 +83,7 @@ impl Files {
         let key = self.key(&path);
         let id = *self.ids.entry(key).or_insert(self.all.len());
         if id == self.all.len() {
-            let (last_change, last_whole, revisited, reads) = Default::default();
+            let (last_change, last_whole, revisited, instructs, reads) = Default::default();
             self.all.push(File {
                 path,
                 last_operation: operation,
@@ -73,6 +91,7 @@ impl Files {
                 last_change,
                 last_whole,
                 revisited,
+                instructs,
                 reads,
             });
         }

@@ -11,6 +11,21 @@ use crate::{
 /// A message with more text than this is not looked into, and is sent as it is.
 pub const LARGEST_TEXT: usize = 32 * 1024 * 1024;
 
+/// What a result is for, where that is a reason to keep it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Ordinary,
+    /// It delivers the user's words: an answer to a question, a form, an approval.
+    UserWords,
+    /// It is part of a to-do list or a plan that a tool keeps.
+    TaskList,
+    /// A tool has loaded a skill.
+    Skill,
+    /// It shows a document that the user named for the work in hand, such as a plan or a spec.
+    Brief,
+}
+
 #[derive(Debug)]
 pub struct Message {
     /// The id of Pi's session entry.
@@ -19,7 +34,7 @@ pub struct Message {
     pub at: f64,
     /// None for what the model is never sent as a message: the system prompt, failed replies.
     pub reference: Option<Ref>,
-    /// For a step, its narration and calls. Empty once `released`.
+    /// For a step, only its narration: `Transcript::text` adds its calls. Empty once `released`.
     pub text: String,
     pub thinking: Option<String>,
     /// Pi alone holds its text: a compaction took it out of the view, or it is an oversize result.
@@ -49,24 +64,24 @@ pub struct Message {
     pub refetched_after: Option<usize>,
     /// How often the same call gave this result before.
     pub earlier_copies: usize,
-    /// It shows a document that the user named in the prompt.
-    pub is_brief: bool,
-    names: OnceCell<Vec<names::Name>>,
+    /// For a result, what it is for.
+    pub purpose: Purpose,
+    pub(super) names: OnceCell<Vec<names::Name>>,
     success_noise: OnceCell<bool>,
 }
 
 /// The text that a ref to this entry stands for.
-pub fn text_of(entry: &mut Entry) -> String {
-    let text = std::mem::take(&mut entry.text);
-    if entry.calls.is_empty() { text } else { step_text(&text, &entry.calls) }
+pub fn text_of(entry: Entry) -> String {
+    let calls = entry.calls.iter().map(|call| (call.name.as_str(), &call.arguments));
+    if entry.kind == Kind::Assistant { step_text(&entry.text, calls) } else { entry.text }
 }
 
 impl Message {
-    pub fn new(mut entry: Entry, step: usize) -> Self {
+    pub fn new(entry: Entry, step: usize) -> Self {
         let oversize = entry.text.len() > LARGEST_TEXT;
         let text_tokens = if oversize { (entry.text.len() / 4) as u32 } else { tokens::estimate(&entry.text) };
         let tokens = text_tokens + tokens::FRAME + entry.images * tokens::IMAGE;
-        let text = text_of(&mut entry);
+        let text = entry.text;
         let released = oversize && entry.kind == Kind::Result;
         Self {
             id: entry.id,
@@ -91,14 +106,10 @@ impl Message {
             covered_at: None,
             refetched_after: None,
             earlier_copies: 0,
-            is_brief: false,
+            purpose: Purpose::Ordinary,
             names: OnceCell::new(),
             success_noise: OnceCell::new(),
         }
-    }
-
-    pub fn names(&self) -> &[names::Name] {
-        self.names.get_or_init(|| if self.oversize { Vec::new() } else { names::scan(&self.text) })
     }
 
     pub fn is_success_noise(&self) -> bool {

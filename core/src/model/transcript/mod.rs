@@ -3,28 +3,29 @@
 mod call;
 mod files;
 mod message;
+mod purpose;
 mod refs;
 mod reuse;
+mod selection;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
+pub use crate::text::shell::Operation;
 use ahash::AHashMap;
-pub use call::{Action, Call, RECALL_TOOL};
-pub use files::{File, FileId, Files, Operation};
-pub use message::{LARGEST_TEXT, Message, text_of};
+pub use call::{Action, Call, Output, RECALL_TOOL, Touch, flatten};
+pub use files::{File, FileId, Files};
+pub use message::{LARGEST_TEXT, Message, Purpose, text_of};
+pub use purpose::asks_user;
 pub use refs::Ref;
-pub use reuse::MOST_COPIES;
+pub use reuse::{MOST_COPIES, stops_short};
 
 use crate::{
     model::{
-        entry::{Entry, Kind, SystemPart},
+        entry::{Entry, EntryCall, Kind, SystemPart},
         route::Route,
     },
-    text::tokens,
+    text::{names, tokens},
 };
-
-/// A brief is looked for in this many of the latest prompts.
-const MOST_PROMPTS: usize = 8;
 
 /// One model call: an assistant message with its tool results.
 #[derive(Debug)]
@@ -38,6 +39,10 @@ pub struct Step {
 impl Step {
     pub fn results(&self) -> impl Iterator<Item = usize> {
         self.calls.iter().filter_map(|call| call.result)
+    }
+
+    pub fn last_result(&self) -> Option<usize> {
+        self.results().max()
     }
 
     pub fn messages(&self) -> impl Iterator<Item = usize> {
@@ -58,9 +63,14 @@ pub struct Transcript {
     pub compaction: Option<usize>,
     /// The steps before this one are finished work: the model answered, and the user went on.
     pub finished: usize,
-    /// The prompts since then.
+    /// The user's prompts for the work that is not finished.
     open_prompts: Vec<usize>,
+    skills: Vec<purpose::Skill>,
+    /// For each tool that keeps a to-do list, the last result that stated all of it.
+    task_lists: AHashMap<String, usize>,
+    /// The messages behind the refs `r1`, `r2` and so on.
     results: Vec<usize>,
+    /// The messages behind the refs `u1`, `u2` and so on.
     others: Vec<usize>,
     by_id: AHashMap<String, usize>,
     /// For every entry of the branch, how many messages came before it.
@@ -88,8 +98,11 @@ impl Transcript {
     pub fn push(&mut self, mut entry: Entry, author: &Arc<Route>) {
         let (index, step) = (self.messages.len(), self.steps.len());
         let sent = !(entry.kind == Kind::Assistant && entry.failed);
-        let calls = entry.calls.iter().filter(|_| sent).map(|call| Call::new(call, &mut self.files, step));
-        let calls: Vec<Call> = calls.collect();
+        let (own_calls, nested) = match entry.kind {
+            Kind::Assistant if sent => (std::mem::take(&mut entry.calls), Vec::new()),
+            _ => (Vec::new(), std::mem::take(&mut entry.calls)),
+        };
+        let calls: Vec<Call> = own_calls.into_iter().map(|call| self.new_call(call, step)).collect();
         let (target, parts) = (std::mem::take(&mut entry.target), std::mem::take(&mut entry.parts));
         let mut message = Message::new(entry, step);
         message.tokens += calls.iter().map(|call| call.tokens).sum::<u32>();
@@ -121,7 +134,7 @@ impl Transcript {
         self.messages.push(message);
         match kind {
             Kind::User => self.note_prompt(index),
-            Kind::Result => self.answer(index, &target),
+            Kind::Result => self.answer(index, &target, nested),
             Kind::Compaction => self.compact(index, &target),
             _ => {}
         }
@@ -133,14 +146,16 @@ impl Transcript {
             self.open_prompts.clear();
         }
         self.open_prompts.push(index);
+        self.note_skill_in_prompt(index);
     }
 
-    /// Whether a call shows a document that the user named for the work in hand, such as a plan or a spec.
-    fn shows_brief(&self, call: &Call) -> bool {
-        let prompts = self.open_prompts.iter().rev().take(MOST_PROMPTS).map(|&index| &self.messages[index]);
-        let names = call.files.iter().filter_map(|&file| self.files.all[file].path.rsplit('/').next());
-        let mut documents = names.filter(|name| [".md", ".mdx", ".rst"].iter().any(|ending| name.ends_with(ending)));
-        call.shows_files() && documents.any(|name| prompts.clone().any(|prompt| prompt.text.contains(name)))
+    fn new_call(&mut self, call: EntryCall, step: usize) -> Call {
+        let call = Call::new(call, &mut self.files, step);
+        for file in call.files() {
+            let file = &mut self.files.all[file];
+            file.instructs |= purpose::is_instruction_file(&file.path);
+        }
+        call
     }
 
     fn update_system(&mut self, parts: Vec<SystemPart>) {
@@ -153,15 +168,18 @@ impl Transcript {
     }
 
     /// Pairs a result with the first open call of that id in the last step: ids get reused.
-    fn answer(&mut self, index: usize, call_id: &str) {
+    fn answer(&mut self, index: usize, call_id: &str, nested: Vec<EntryCall>) {
         let Some(step) = self.steps.last_mut() else { return };
         let Some(call) = step.calls.iter().position(|call| call.id == call_id && call.result.is_none()) else { return };
         step.calls[call].result = Some(index);
-        let message = &mut self.messages[index];
-        message.step = self.steps.len() - 1;
-        message.call = Some(call);
-        self.messages[index].is_brief = self.call_of(&self.messages[index]).is_some_and(|call| self.shows_brief(call));
+        let step = self.steps.len() - 1;
+        (self.messages[index].step, self.messages[index].call) = (step, Some(call));
+        for inner in nested {
+            let inner = self.new_call(inner, step);
+            self.steps[step].calls[call].adopt(inner);
+        }
         self.note_reuse(index);
+        self.note_purpose(index);
     }
 
     fn compact(&mut self, index: usize, first_kept: &str) {
@@ -175,8 +193,30 @@ impl Transcript {
                 message.release();
             }
         }
+        let live_steps = self.live_steps();
+        for step in self.steps[live_steps].iter_mut().take_while(|step| step.message < live_from) {
+            step.calls.iter_mut().for_each(|call| (call.arguments, call.nested) = Default::default());
+        }
         self.live_from = live_from;
         self.compaction = Some(index);
+    }
+
+    /// The text that a message's ref stands for. A step's has its calls too. Empty once the message is `released`.
+    pub fn text(&self, index: usize) -> Cow<'_, str> {
+        let message = &self.messages[index];
+        match self.step_of(message).filter(|_| !message.released) {
+            Some(step) => {
+                call::step_text(&message.text, step.calls.iter().map(|call| (call.tool.as_str(), &call.arguments)))
+                    .into()
+            }
+            None => message.text.as_str().into(),
+        }
+    }
+
+    /// The names in `text(index)`.
+    pub fn names(&self, index: usize) -> &[names::Name] {
+        let message = &self.messages[index];
+        message.names.get_or_init(|| if message.oversize { Vec::new() } else { names::scan(&self.text(index)) })
     }
 
     pub fn index_of(&self, id: &str) -> Option<usize> {
@@ -247,7 +287,7 @@ impl Transcript {
         self.steps.last().map_or(0, |step| step.message)
     }
 
-    /// Whether any request has held this message. One whose reply failed is in the cache all the same.
+    /// Whether any request has held this message. A request whose reply failed has filled the cache all the same.
     pub fn was_sent(&self, index: usize) -> bool {
         self.messages[index..].iter().any(|later| later.kind == Kind::Assistant)
     }

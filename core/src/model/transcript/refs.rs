@@ -14,6 +14,24 @@ pub enum Ref {
     Other(usize),
 }
 
+impl Ref {
+    /// Counted from 0 among the refs of its kind.
+    pub fn index(self) -> usize {
+        let (Self::Result(index) | Self::Step(index) | Self::Thinking(index) | Self::Other(index)) = self;
+        index
+    }
+
+    /// Another ref of the same kind.
+    pub fn with_index(self, index: usize) -> Self {
+        match self {
+            Self::Result(_) => Self::Result(index),
+            Self::Step(_) => Self::Step(index),
+            Self::Thinking(_) => Self::Thinking(index),
+            Self::Other(_) => Self::Other(index),
+        }
+    }
+}
+
 impl fmt::Display for Ref {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (letter, index) = match *self {

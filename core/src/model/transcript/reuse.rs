@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Action, FileId, Transcript};
+use super::{Action, Call, FileId, Message, Touch, Transcript};
+use crate::text::shell::Operation;
 
 /// Copies are tracked this deep, which bounds `deduplication.maxOccurrences`.
 pub const MOST_COPIES: usize = 20;
@@ -15,7 +16,7 @@ impl Transcript {
     pub(super) fn note_reuse(&mut self, index: usize) {
         let message = &self.messages[index];
         let Some(call) = self.call_of(message) else { return };
-        let (action, step, file) = (call.action, message.step, call.files.first().copied());
+        let (action, step, touches) = (call.action, message.step, call.touches.clone());
         let fingerprint = xxh3_64_with_seed(message.text.as_bytes(), call.fingerprint);
         let (failed, has_images) = (message.failed, message.images > 0);
         self.messages[index].fingerprint = fingerprint;
@@ -23,28 +24,74 @@ impl Transcript {
         if !has_images {
             self.note_copy(index, fingerprint, step);
         }
-        match (action, file) {
-            _ if failed || has_images => {}
+        // A command may have changed its files before it failed.
+        for touch in
+            touches.iter().filter(|touch| touch.operation != Operation::Read && (!failed || action == Action::Shell))
+        {
+            self.files.all[touch.file].last_change = Some(step);
+        }
+        match (action, touches.first().map(|touch| touch.file)) {
+            _ if failed => self.own_call(index).touches.iter_mut().for_each(|touch| touch.is_whole = false),
+            (Action::Read { .. }, _) if has_images => self.own_call(index).touches[0].is_whole = true,
             (Action::Read { first_line }, Some(file)) => {
                 let lines = lines_shown(&self.messages[index].text, first_line);
                 self.cover(file, &lines, step);
+                self.own_call(index).touches[0].is_whole = lines == WHOLE;
                 self.messages[index].file_lines = Some(lines);
                 let reads = &mut self.files.all[file].reads;
                 reads.drain(..reads.len().saturating_sub(MOST_READS));
                 reads.push(index);
             }
-            (Action::Write, Some(file)) => {
-                self.cover(file, &WHOLE, step);
-                self.files.all[file].last_change = Some(step);
+            (Action::Write, Some(file)) => self.cover(file, &WHOLE, step),
+            (Action::Shell, _) if stops_short(&self.messages[index].text).is_some() => {
+                self.own_call(index).touches.iter_mut().for_each(|touch| touch.is_whole = false);
             }
-            (Action::Edit, Some(file)) => self.files.all[file].last_change = Some(step),
-            (Action::Recall(Some(reference)), _) => {
-                if let Some(recalled) = self.resolve(reference) {
-                    self.messages[index].refetched_after = Some(step.saturating_sub(self.messages[recalled].step));
-                }
-            }
+            (Action::Recall, _) => self.note_recall(index),
             _ => {}
         }
+    }
+
+    /// The call that the newest result answers.
+    fn own_call(&mut self, index: usize) -> &mut Call {
+        let message = &self.messages[index];
+        &mut self.steps[message.step].calls[message.call.expect("the result has been paired")]
+    }
+
+    /// A recall shows again what the calls behind its refs showed.
+    fn note_recall(&mut self, index: usize) {
+        let message = &self.messages[index];
+        let Some(call) = self.call_of(message) else { return };
+        let refs = call.argument("ref").and_then(|typed| self.select(typed).ok()).unwrap_or_default();
+        let recalled: Vec<&Message> = refs.iter().filter_map(|&one| Some(&self.messages[self.resolve(one)?])).collect();
+        let sources = recalled.iter().flat_map(|message| self.calls_behind(message));
+        let is_complete =
+            refs.len() == 1 && message.text.lines().next().is_some_and(|head| head.contains("(complete)"));
+        let (mut touches, mut has_credentials) = (Vec::new(), false);
+        for source in sources {
+            has_credentials |= source.output.has_credentials;
+            let is_current = |touch: &Touch| {
+                self.files.all[touch.file].last_change <= source.result.map(|result| self.messages[result].step)
+            };
+            let again = |touch: &Touch| Touch {
+                operation: Operation::Read,
+                is_whole: is_complete && touch.is_whole && is_current(touch),
+                ..*touch
+            };
+            touches.extend(source.touches.iter().map(again));
+        }
+        let (step, oldest) = (message.step, recalled.iter().map(|message| message.step).min());
+        self.messages[index].refetched_after = oldest.map(|oldest| step.saturating_sub(oldest));
+        for touch in &touches {
+            self.files.touch(&self.files.absolute(touch.file), Operation::Read, step);
+        }
+        let call = self.own_call(index);
+        (call.touches, call.output.has_credentials) = (touches, has_credentials);
+    }
+
+    /// The call that a result answers, or the calls of a step.
+    pub fn calls_behind(&self, message: &Message) -> &[Call] {
+        let of_step = || self.step_of(message).map(|step| &step.calls[..]);
+        self.call_of(message).map(std::slice::from_ref).or_else(of_step).unwrap_or_default()
     }
 
     fn note_copy(&mut self, index: usize, fingerprint: u64, step: usize) {
@@ -83,14 +130,13 @@ impl Transcript {
 
 const WHOLE: RangeInclusive<usize> = 1..=usize::MAX;
 
-/// Pi ends a read that stops short of the file's end with a line in brackets that says how to go on.
-fn lines_shown(text: &str, first_line: usize) -> RangeInclusive<usize> {
+/// Pi ends output that it has cut with a line in brackets that says how to go on. This is the text before that line.
+pub fn stops_short(text: &str) -> Option<&str> {
     let (body, last) = text.trim_end().rsplit_once('\n').unwrap_or(("", text));
-    let stops_short = last.starts_with('[')
-        && ["offset", "more lines", "exceeds", "truncated"].iter().any(|word| last.contains(word));
-    if stops_short {
-        first_line..=first_line + body.trim_end().lines().count().saturating_sub(1)
-    } else {
-        first_line..=usize::MAX
-    }
+    let signs = ["offset", "more lines", "exceeds", "truncated", "Full output"];
+    (last.starts_with('[') && signs.iter().any(|sign| last.contains(sign))).then(|| body.trim_end())
+}
+
+fn lines_shown(text: &str, first_line: usize) -> RangeInclusive<usize> {
+    first_line..=stops_short(text).map_or(usize::MAX, |body| first_line + body.lines().count().saturating_sub(1))
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub const FORMAT: u32 = 1;
+/// In version 1 the text of a fold was a line of a user-role note. Such records are still read.
+pub const FORMAT: u32 = 2;
 
 /// The data of one of our session entries: decisions that were committed together.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -30,6 +31,8 @@ pub enum Cause {
     Command,
     /// Another extension changed a message.
     Neighbour,
+    /// A sweep: the session held folds of version 1, which are written again as lines of a log.
+    Upgrade,
     /// The curator's judge answered. That alone changes no request.
     Curator,
 }
@@ -56,7 +59,7 @@ pub enum Decision {
     RestoreThinking {
         target: String,
     },
-    /// The requests from here on are made without this many records, which could not be read.
+    /// Notes that requests are made without this many unreadable records from here on.
     Acknowledge {
         unreadable: usize,
     },
@@ -108,6 +111,9 @@ pub struct Removal {
     pub reason: String,
     /// What the model is sent instead.
     pub text: String,
+    /// The folder that the relative paths in a fold's lines start from, with its last slash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -116,7 +122,7 @@ pub enum Form {
     /// A result with parts taken out. It keeps its images, and may become a stub later.
     Cut,
     Stub,
-    /// A whole step as one line of a note.
+    /// A whole step as lines of a log.
     Fold,
 }
 

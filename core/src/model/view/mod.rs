@@ -1,6 +1,8 @@
 //! The view: what the model is sent. It is the transcript with the decisions applied, and nothing else goes into it.
 
 mod decision;
+mod layout;
+mod log;
 mod pins;
 mod render;
 mod size;
@@ -10,8 +12,10 @@ mod verdicts;
 use std::cell::OnceCell;
 
 pub use decision::{Cause, Decision, FORMAT, Form, Pin, Record, Removal, Rule, Verdict};
+pub use layout::Stand;
+pub use log::{HEAD_TOKENS, LOG_OPENING, NOTE_HEAD};
 pub use pins::{Pinned, Pins};
-pub use render::{Change, NOTE_HEAD, Shown};
+pub use render::{Change, Shown};
 pub use size::Size;
 pub use thinking::omit_bound;
 pub use verdicts::{Judged, TO_REMOVE, UNCLEAR, Verdicts};
@@ -57,6 +61,9 @@ pub struct Shape {
     pub applied: Option<Box<Applied>>,
     pub thinking_omitted: Option<Box<Omission>>,
     pub appended: Option<String>,
+    /// A stub, a cut or a fold has stood for it at some time, so the model may have seen its marker.
+    pub was_removed: bool,
+    /// The user brought it back, so no rule may take it again.
     pub restored: bool,
     /// The user brought its thinking back, so `/ctx think` must leave it.
     pub thinking_restored: bool,
@@ -81,6 +88,9 @@ pub struct View {
     pub verdicts: Verdicts,
     /// When the history last changed, if no reply has come since.
     changed_at: Option<f64>,
+    /// For each step. Those past the end are shown.
+    stands: Vec<Stand>,
+    needs_layout: bool,
     /// Running totals, valid as far as they go: `sums[i]` covers the messages up to and including `i`.
     sums: Vec<Size>,
     /// Hashes of the changes that the extension holds, of which the first `rendered_to` are current.
@@ -103,6 +113,7 @@ impl View {
 
     /// Forgets what was worked out for the messages from `index` on.
     pub fn invalidate(&mut self, index: usize) {
+        self.needs_layout = true;
         self.sums.truncate(index);
         self.rendered_to = self.rendered_to.min(index);
     }
@@ -121,6 +132,7 @@ impl View {
                     return;
                 };
                 let tokens = tokens::estimate(&removal.text);
+                self.shapes[index].was_removed = true;
                 self.shapes[index].applied = Some(Box::new(Applied { removal, tokens, at, names: OnceCell::new() }));
             }
             Decision::OmitThinking { targets, reason } => {
@@ -166,7 +178,7 @@ impl View {
 
     /// Pi's `context_edit` has replaced or dropped the message.
     pub fn note_edit(&mut self, transcript: &Transcript, index: usize) {
-        self.note_change(transcript, self.change_starts_at(transcript, index));
+        self.note_change(transcript, self.clearing_starts_at(transcript, index));
         self.clear(transcript, index).withheld = Some(Withheld::ByEdit);
     }
 
@@ -191,7 +203,12 @@ impl View {
     pub fn first_changed(&self, transcript: &Transcript, decision: &Decision) -> Option<usize> {
         let live = |id: &str| transcript.index_of(id).filter(|&index| transcript.is_live(index));
         let index = match decision {
-            Decision::Remove(Removal { target, .. }) | Decision::Withhold { target } => live(target)?,
+            Decision::Remove(Removal { target, form: Form::Fold, .. }) => {
+                let index = live(target).filter(|&index| fits(transcript, index, Form::Fold))?;
+                return Some(self.refolding_starts_at(transcript, transcript.messages[index].step));
+            }
+            Decision::Remove(Removal { target, .. }) => return live(target),
+            Decision::Withhold { target } => live(target)?,
             Decision::OmitThinking { targets, .. } => return targets.iter().filter_map(|id| live(id)).min(),
             // A summary stands at the start of the request.
             Decision::Append { target, .. } => return live(target).map(|_| transcript.live_from),
@@ -207,7 +224,7 @@ impl View {
                 (transcript.live_from..self.shapes.len()).find(|&index| self.is_removed(transcript, index))?
             }
         };
-        Some(self.change_starts_at(transcript, index))
+        Some(self.clearing_starts_at(transcript, index))
     }
 
     /// Whether the message is cut, a stub, or part of a folded step.

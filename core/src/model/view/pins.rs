@@ -46,9 +46,8 @@ impl Pinned {
                 message.id == *id
                     || (call.is_some() && transcript.messages[transcript.steps[message.step].message].id == *id)
             }
-            Pin::Files(pattern) => call.is_some_and(|call| {
-                call.files.iter().any(|&file| self.matches(pattern, &transcript.files.all[file].path))
-            }),
+            Pin::Files(pattern) => call
+                .is_some_and(|call| call.files().any(|file| self.matches(pattern, &transcript.files.all[file].path))),
         }
     }
 

@@ -1,6 +1,6 @@
 //! How big the view is, in estimated tokens, kept as running totals so that asking is free.
 
-use super::{Form, NOTE_HEAD, Shown, View};
+use super::{Form, Shown, View};
 use crate::{
     model::{entry::Kind, route::Route, transcript::Transcript},
     text::tokens,
@@ -33,8 +33,8 @@ impl std::ops::Add for Size {
 impl View {
     /// Tokens of a message's thinking that reach this model.
     pub fn thinking_tokens(&self, transcript: &Transcript, route: &Route, index: usize) -> u32 {
-        let sent = self.shapes[index].thinking_omitted.is_none()
-            && matches!(self.shown(transcript, route, index), Shown::Whole);
+        let sent =
+            self.shapes[index].thinking_omitted.is_none() && matches!(self.shown(transcript, index), Shown::Whole);
         if sent { replayed_thinking(transcript, route, index) } else { 0 }
     }
 
@@ -43,10 +43,9 @@ impl View {
         if !transcript.is_live(index) {
             return Size::default();
         }
-        let view = match self.shown(transcript, route, index) {
+        let view = match self.shown(transcript, index) {
             Shown::Absent => 0,
-            Shown::Folded(fold) if self.follows_fold(transcript, message.step) => fold.tokens,
-            Shown::Folded(fold) => fold.tokens + tokens::estimate(NOTE_HEAD) + tokens::FRAME,
+            Shown::Folded(fold) => self.fold_tokens(transcript, message.step, fold.tokens),
             Shown::Replaced(applied) => {
                 let images = if applied.removal.form == Form::Cut { message.images } else { 0 };
                 applied.tokens + tokens::FRAME + images * tokens::IMAGE
@@ -67,6 +66,9 @@ impl View {
 
     /// Brings the running totals up to date.
     pub fn measure(&mut self, transcript: &Transcript, route: &Route) {
+        if std::mem::take(&mut self.needs_layout) {
+            self.lay_out(transcript, route);
+        }
         if self.sums.len() < transcript.live_from {
             self.sums.resize(transcript.live_from, Size::default());
         }

@@ -152,7 +152,7 @@ pub fn due(
     let mut plan = plan(session, settings, cut)?;
     if let Occasion::StepEnd { continues: true, .. } = occasion {
         let prompt = settings.limit.continue_prompt();
-        if session.route.accepts_folds() {
+        if session.route.accepts_notes() {
             plan.follow_up = Some(prompt.to_owned());
         } else {
             plan.postscript = format!("\n\n{prompt}");

@@ -6,9 +6,9 @@ use crate::{
     model::{
         entry::Kind,
         session::Session,
-        transcript::{Action, Call, Message},
+        transcript::{Action, Call, FileId, Message},
     },
-    text::{failures::is_failure, one_line, rows},
+    text::{failures::is_failure, one_line, quote, shell::Operation},
 };
 
 /// The messages before `cut` that may be quoted, newest first.
@@ -22,6 +22,16 @@ fn results(session: &Session, cut: usize) -> impl Iterator<Item = (&Call, &Messa
     let revealed =
         move |result: &&Message| result.call.is_some() && session.may_reveal(transcript.steps[result.step].message);
     before(session, cut).filter(revealed).filter_map(|result| Some((transcript.call_of(result)?, result)))
+}
+
+/// The files that were changed, or else read, before `cut`, each with the call's result. The newest come first.
+fn touched(session: &Session, cut: usize, changed: bool) -> impl Iterator<Item = (FileId, &Message)> {
+    results(session, cut).filter(|(_, result)| !result.failed).flat_map(move |(call, result)| {
+        call.touches
+            .iter()
+            .filter(move |touch| (touch.operation != Operation::Read) == changed)
+            .map(move |touch| (touch.file, result))
+    })
 }
 
 fn reference(message: &Message) -> String {
@@ -45,9 +55,9 @@ fn section(title: &str, items: impl Iterator<Item = String>, mut bytes: usize) -
 
 /// A message's text after its ref, cut to about `bytes`.
 fn quote(message: &Message, bytes: usize) -> String {
-    let head = &message.text[..message.text.floor_char_boundary(bytes)];
-    let rest = if head.len() < message.text.len() {
-        format!("… (the rest is in {})", reference(message))
+    let head = quote::passage(&message.text, bytes);
+    let rest = if head.contains(quote::MARK) && head != message.text {
+        format!(" (all of it is in {})", reference(message))
     } else {
         String::new()
     };
@@ -58,12 +68,10 @@ fn quote(message: &Message, bytes: usize) -> String {
 pub fn recall_notice(session: &Session, cut: usize) -> String {
     let mut seen = AHashSet::new();
     let latest = results(session, cut).filter(|(call, result)| {
-        !call.changes_files()
-            && !matches!(call.action, Action::Recall(_))
-            && !result.failed
-            && seen.insert(call.fingerprint)
+        !call.changes_files() && call.action != Action::Recall && !result.failed && seen.insert(call.fingerprint)
     });
-    let refs = latest.take(20).map(|(call, result)| format!("{} {}", reference(result), one_line(&call.label(), 70)));
+    let refs =
+        latest.take(20).map(|(call, result)| format!("{} {}", reference(result), quote::start(&call.label(), 70)));
     format!(
         "\n\nEverything before this summary is still stored. Call context_recall with a pattern to search it, or with a ref to read it.{}",
         section("Refs of the latest results", refs, 1000)
@@ -75,10 +83,9 @@ pub fn recall_notice(session: &Session, cut: usize) -> String {
 pub fn touched_files(session: &Session, cut: usize, bytes: usize) -> (Vec<String>, Vec<String>) {
     let mut seen = AHashSet::new();
     let mut latest = |changed: bool| {
-        let calls = results(session, cut).filter(|(call, result)| call.changes_files() == changed && !result.failed);
-        let files = calls.flat_map(|(call, _)| &call.files).filter(|file| seen.insert(**file));
+        let files = touched(session, cut, changed).map(|(file, _)| file).filter(|file| seen.insert(*file));
         let mut spent = 0;
-        let paths = files.map(|&file| &session.transcript.files.all[file].path).filter(|path| {
+        let paths = files.map(|file| &session.transcript.files.all[file].path).filter(|path| {
             spent += path.len() + 1;
             spent <= bytes
         });
@@ -105,10 +112,7 @@ pub fn native_summary(session: &Session, cut: usize, bytes: usize) -> Option<Str
 
     let files = |changed: bool| {
         let mut seen = AHashSet::new();
-        let touches =
-            results(session, cut).filter(move |(call, result)| call.changes_files() == changed && !result.failed);
-        let paths = touches.flat_map(|(call, result)| call.files.iter().map(move |&file| (file, result)));
-        paths.filter(move |(file, _)| seen.insert(*file)).map(move |(file, result)| {
+        touched(session, cut, changed).filter(move |(file, _)| seen.insert(*file)).map(move |(file, result)| {
             let holder = if changed { &transcript.messages[transcript.steps[result.step].message] } else { result };
             format!("{} {}", reference(holder), one_line(&transcript.files.all[file].path, 160))
         })
@@ -119,13 +123,10 @@ pub fn native_summary(session: &Session, cut: usize, bytes: usize) -> Option<Str
     let latest_tries =
         results(session, transcript.messages.len()).filter(|(call, _)| tried.insert((&call.tool, &call.subject)));
     let errors = latest_tries.filter(|(_, result)| result.failed).map(|(call, result)| {
-        let cause = rows(&result.text).take(2000).find(|row| is_failure(row.text)).or(rows(&result.text).next());
-        format!(
-            "{} {}: {}",
-            reference(result),
-            one_line(&call.label(), 80),
-            one_line(cause.map_or("failed", |row| row.text), 160)
-        )
+        let lines = if call.output.has_credentials { Vec::new() } else { quote::lines(&result.text) };
+        let mut quotable = lines.iter().take(2000).filter_map(|line| line.text.as_deref());
+        let cause = quotable.clone().find(|line| is_failure(line)).or(quotable.next()).unwrap_or("failed");
+        format!("{} {}: {}", reference(result), quote::start(&call.label(), 80), quote::start(cause.trim_start(), 160))
     });
 
     let answers = |message: &&Message| transcript.step_of(message).is_some_and(|step| step.calls.is_empty());

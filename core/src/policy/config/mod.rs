@@ -1,5 +1,6 @@
 //! `config.yaml`: its keys, and reading its text.
 
+mod globs;
 mod schema;
 
 pub use schema::*;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Deserializer, de::Error};
 
+use super::globs::Globs;
+
 /// A value in the file. None is one left empty.
 trait Setting: for<'de> Deserialize<'de> {
     fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
@@ -10,7 +12,7 @@ trait Setting: for<'de> Deserialize<'de> {
 }
 
 impl Setting for String {}
-impl Setting for Vec<String> {}
+impl Setting for Globs {}
 impl Setting for Frequency {}
 
 /// Switches and numbers are read as text, because people quote them.
@@ -74,10 +76,6 @@ macro_rules! section {
     };
 }
 
-fn list(names: &[&str]) -> Vec<String> {
-    names.iter().map(|name| (*name).to_owned()).collect()
-}
-
 section! { Config,
     strategies: Strategies = Strategies::default(),
     background_indexing: RangePruning = RangePruning::default(),
@@ -118,7 +116,7 @@ section! { Truncation,
 section! { Deduplication,
     enabled: bool = true,
     max_occurrences: usize = 1,
-    protected_tools: Vec<String> = list(&["write", "edit"]),
+    protected_tools: Globs = Globs::of(&["write", "edit"]),
 }
 
 section! { ErrorPurge,
@@ -129,7 +127,8 @@ section! { ErrorPurge,
 section! { RangePruning,
     enabled: bool = true,
     min_range_turns: usize = 6,
-    protected_tools: Vec<String> = list(&["task", "job", "irc", "subagent"]),
+    protected_tools: Globs = Globs::of(&["task", "job", "irc", "subagent"]),
+    protected_commands: Globs = Globs::of(&[]),
 }
 
 section! { Analytics,
@@ -152,7 +151,7 @@ section! { NativeCompaction,
 
 section! { SystemHint,
     enabled: bool = true,
-    text: String = HINT.into(),
+    text: String = String::new(),
     frequency: Frequency = Frequency::OncePerSession,
 }
 
@@ -163,9 +162,6 @@ section! { Curator,
     min_tokens: u32 = 8000,
     timeout_ms: u32 = 15_000,
 }
-
-const HINT: &str = "Old tool output and steps may be replaced by stubs that start with \"[pcn\" and a ref such as r12. \
-    When you need what a stub stands for, call context_recall with its ref; never guess it, and never copy a stub into a file.";
 
 /// All three give one stable hint, because a hint that comes and goes breaks the cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -7,7 +7,11 @@ use serde_json::{Map, Value, json};
 
 use super::questions;
 use crate::{
-    model::{entry::Kind, session::Session, transcript::Ref},
+    model::{
+        entry::Kind,
+        session::Session,
+        transcript::{Call, Ref},
+    },
     text::{failures::is_failure, one_line, rows, terminal::inert},
 };
 
@@ -88,15 +92,15 @@ impl Writer<'_> {
             let message = &transcript.messages[index];
             json!({ "failed": message.failed, "lines": message.lines, "excerpt": self.excerpt(&message.text, share) })
         });
-        let files: Vec<_> = step.calls.iter().flat_map(|call| &call.files).collect();
+        let files: Vec<_> = step.calls.iter().flat_map(Call::files).collect();
         let touches = |&later: &usize| {
-            transcript.steps[later].calls.iter().flat_map(|call| &call.files).any(|file| files.contains(&file))
+            transcript.steps[later].calls.iter().flat_map(Call::files).any(|file| files.contains(&file))
         };
         let later = number + 1..transcript.steps.len();
         let mut same_files: Vec<_> = later.clone().rev().filter(touches).take(STEPS_ON_SAME_FILES).collect();
         same_files.reverse();
         json!({
-            "call": self.excerpt(&transcript.messages[step.message].text, 600),
+            "call": self.excerpt(&transcript.text(step.message), 600),
             "results": results.collect::<Vec<_>>(),
             "steps_since": later.len(),
             "next_steps": self.outline(later.take(NEXT_STEPS)),
@@ -111,7 +115,7 @@ impl Writer<'_> {
             let step = &transcript.steps[number];
             let message = &transcript.messages[step.message];
             let failed = step.results().any(|index| session.may_reveal(index) && transcript.messages[index].failed);
-            let narration = message.text.lines().next().filter(|line| !line.starts_with("call ")).unwrap_or_default();
+            let narration = message.text.lines().next().unwrap_or_default();
             let [did, said] = [&transcript.describe(message), narration].map(|text| one_line(text, 160 / self.shrink));
             let line = format!("{} {did}{}. {said}", Ref::Step(number), if failed { " (failed)" } else { "" });
             line.trim_end().to_owned()

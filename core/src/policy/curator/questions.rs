@@ -6,7 +6,6 @@ use serde_json::{Map, Value, json};
 use crate::model::view::{TO_REMOVE, UNCLEAR, Verdict};
 
 /// The reasons for keeping a unit: the key, and what the judge is told that it means.
-
 const TO_KEEP: &[(&str, &str)] = &[
     ("instruction", "It holds rules or requirements that still apply."),
     ("fact", "It holds facts that the work rests on."),

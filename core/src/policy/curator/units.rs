@@ -35,7 +35,7 @@ pub fn waiting(scope: &Scope) -> Vec<usize> {
         session.view.verdicts.get(unit).is_none()
             && weight(session, step) >= SMALLEST
             && scope.has_removable(step)
-            && step.calls.iter().all(|call| !matches!(call.action, Action::Recall(_)))
+            && step.calls.iter().all(|call| call.action != Action::Recall)
             && step.messages().all(fit)
             && seen.insert(unit)
     };

@@ -55,7 +55,10 @@ pub fn quotes<'a>(
     let mut later_steps = transcript.steps[transcript.live_steps()].iter().rev().peekable();
     let (mut freed, mut freed_from_cache, mut token_steps) = (0, 0, 0.0);
     proposals.iter().enumerate().rev().map(move |(first, proposal)| {
-        let start = view.change_starts_at(transcript, proposal.message);
+        let message = &transcript.messages[proposal.message];
+        let start = transcript
+            .step_of(message)
+            .map_or(proposal.message, |_| view.refolding_starts_at(transcript, message.step));
         let mut free = |message: usize, tokens: u32, steps: usize| {
             freed += tokens;
             freed_from_cache += if cache.holds(message) { tokens } else { 0 };

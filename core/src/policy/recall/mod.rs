@@ -2,26 +2,29 @@
 
 mod guard;
 mod search;
+mod staleness;
 
 use std::borrow::Cow;
 
-pub use guard::copied_marker;
 use serde::{Deserialize, Serialize};
+pub use staleness::{Disk, OnDisk};
 use ts_rs::TS;
 
+use super::{Settings, ceiling::Ceiling};
 use crate::{
     model::{
         entry::Entry,
         session::Session,
         transcript::{Ref, text_of},
     },
-    policy::{Settings, ceiling::Ceiling},
-    text::rows,
+    text::{one_line, rows, secrets::Secrets},
 };
 
 /// A page is as large as one of Pi's own reads.
 const PAGE_BYTES: usize = 50 * 1024;
 const PAGE_LINES: usize = 2000;
+/// With less room than this left on a page, the remaining refs are only named.
+const LEAST_BYTES: usize = 1000;
 
 /// Gets a compacted entry from Pi's session by its id.
 pub type Fetch<'a> = &'a dyn Fn(&str) -> Option<Entry>;
@@ -41,14 +44,21 @@ pub struct Query {
 #[serde(rename_all = "camelCase")]
 pub struct Recalled {
     pub text: String,
-    /// The entry whose images go with the text.
-    pub images_of: Option<String>,
+    /// The entries whose images go with the text.
+    pub images_of: Vec<String>,
 }
 
 pub struct Recall<'a> {
     pub session: &'a Session,
     fetch: Fetch<'a>,
     page_bytes: usize,
+}
+
+/// Which lines of an item are asked for.
+#[derive(Clone, Copy, Default)]
+struct Window {
+    offset: Option<usize>,
+    limit: Option<usize>,
 }
 
 impl<'a> Recall<'a> {
@@ -58,99 +68,137 @@ impl<'a> Recall<'a> {
         Self { session, fetch, page_bytes: PAGE_BYTES.min(room) }
     }
 
-    pub fn answer(&self, query: &Query) -> Recalled {
-        self.try_answer(query).unwrap_or_else(|text| Recalled { text, images_of: None })
+    pub fn answer(&self, query: &Query, disk: Disk) -> Recalled {
+        self.try_answer(query, disk).unwrap_or_else(|text| Recalled { text, ..Recalled::default() })
     }
 
-    fn try_answer(&self, query: &Query) -> Result<Recalled, String> {
+    fn try_answer(&self, query: &Query, disk: Disk) -> Result<Recalled, String> {
         // Models send empty strings and zeros for the arguments that they mean to leave out.
         let count = |number: Option<f64>| number.filter(|number| *number >= 1.0).map(|number| number as usize);
-        let (offset, limit) = (count(query.offset), count(query.limit));
-        let reference = query
+        let window = Window { offset: count(query.offset), limit: count(query.limit) };
+        let refs = query
             .reference
             .as_deref()
             .filter(|text| !text.trim().is_empty())
-            .map(|text| self.find(text))
+            .map(|text| self.select(text))
             .transpose()?;
-        match (reference, query.pattern.as_deref().filter(|pattern| !pattern.is_empty())) {
-            (_, Some(pattern)) => {
-                Ok(Recalled { text: self.search(pattern, reference, offset, limit)?, images_of: None })
-            }
-            (Some(reference), None) => self.page(reference, offset, limit),
+        match (refs, query.pattern.as_deref().filter(|pattern| !pattern.is_empty())) {
+            (refs, Some(pattern)) => Ok(Recalled { text: self.search(pattern, refs, window)?, ..Recalled::default() }),
+            (Some(refs), None) => Ok(self.pages(&refs, window, disk)),
             (None, None) => Err("Give a ref from a stub, such as r12, or a pattern to search for.".into()),
         }
     }
 
-    /// A ref that exists on this branch and may be shown.
-    fn find(&self, text: &str) -> Result<Ref, String> {
+    /// The refs that were asked for, each step followed by its results.
+    fn select(&self, typed: &str) -> Result<Vec<Ref>, String> {
         let transcript = &self.session.transcript;
-        match transcript.look_up(text) {
-            Some((reference, index)) if self.session.may_reveal(index) => Ok(reference),
-            Some((reference, _)) => {
-                Err(format!("{reference} is withheld from the context and cannot be recalled. Do not try again."))
-            }
-            None => Err(format!(
-                "There is no ref \"{}\". This conversation has results r1-r{} and steps s1-s{}. Do not retry it; search with a pattern instead.",
-                crate::text::one_line(text, 40),
+        let asked = transcript.select(typed).map_err(|unknown| {
+            format!(
+                "There is no ref \"{}\", and no file of that path was read or written. This conversation has results \
+                 r1-r{} and steps s1-s{}. Do not retry it; search with a pattern instead.",
+                one_line(unknown, 80),
                 transcript.result_count(),
                 transcript.steps.len(),
-            )),
-        }
+            )
+        })?;
+        let results = |reference| {
+            let steps = if let Ref::Step(step) = reference { &transcript.steps[step..=step] } else { &[] };
+            steps.iter().flat_map(|step| step.results()).filter_map(|result| transcript.messages[result].reference)
+        };
+        let mut seen = ahash::AHashSet::new();
+        Ok(asked
+            .into_iter()
+            .flat_map(|one| std::iter::once(one).chain(results(one)))
+            .filter(|one| seen.insert(*one))
+            .collect())
     }
 
     /// The text that a ref stands for, whether or not a model may see it.
     pub fn original(&self, reference: Ref) -> Option<Cow<'_, str>> {
-        let message = &self.session.transcript.messages[self.session.transcript.resolve(reference)?];
+        let index = self.session.transcript.resolve(reference)?;
+        let message = &self.session.transcript.messages[index];
         Some(match (reference, message.released) {
             (Ref::Thinking(_), false) => message.thinking.as_deref().unwrap_or_default().into(),
             (Ref::Thinking(_), true) => (self.fetch)(&message.id)?.thinking.unwrap_or_default().into(),
-            (_, false) => message.text.as_str().into(),
-            (_, true) => text_of(&mut (self.fetch)(&message.id)?).into(),
+            (_, false) => self.session.transcript.text(index),
+            (_, true) => text_of((self.fetch)(&message.id)?).into(),
         })
     }
 
-    fn page(&self, reference: Ref, offset: Option<usize>, limit: Option<usize>) -> Result<Recalled, String> {
-        let transcript = &self.session.transcript;
-        let gone = || format!("{reference} is no longer in the session file.");
-        let message = &transcript.messages[transcript.resolve(reference).ok_or_else(gone)?];
-        let original = self.original(reference).ok_or_else(gone)?;
-        let (base, total) = (message.first_line(), rows(&original).count());
-        let (first, last) = (offset.unwrap_or(base).max(base), base + total - 1);
-        if first > last.max(base) {
-            return Err(format!("{reference} ends at line {last}; there is nothing at offset {first}."));
-        }
-        let mut body = String::new();
-        let mut next = first;
-        for row in rows(&original).skip(first - base).take(limit.unwrap_or(PAGE_LINES).min(PAGE_LINES)) {
-            if next > first && body.len() + row.text.len() > self.page_bytes {
+    /// As many items as fit on one page. `window` is about the first.
+    fn pages(&self, refs: &[Ref], mut window: Window, disk: Disk) -> Recalled {
+        let mut recalled = Recalled::default();
+        for (at, &reference) in refs.iter().enumerate() {
+            let room = self.page_bytes.saturating_sub(recalled.text.len());
+            let page = self.page(reference, std::mem::take(&mut window), room, disk);
+            let Page { text, images_of, goes_on } =
+                page.unwrap_or_else(|text| Page { text, images_of: None, goes_on: false });
+            recalled.text.extend([if at == 0 { "" } else { "\n\n" }, &text]);
+            recalled.images_of.extend(images_of);
+            let rest = &refs[at + 1..];
+            if !rest.is_empty() && (goes_on || recalled.text.len() + LEAST_BYTES > self.page_bytes) {
+                let names: Vec<String> = rest.iter().take(40).map(Ref::to_string).collect();
+                let more = if rest.len() > names.len() { " and more" } else { "" };
+                recalled.text += &format!("\n\nNot shown here: {}{more}. Ask for them by ref.", names.join(" "));
                 break;
             }
-            body.push_str(row.text);
-            next += 1;
         }
-        let range = match (first == base, next > last) {
-            (true, true) => "complete".into(),
-            (_, true) => format!("lines {first}-{last}, the end"),
-            (_, false) => format!("lines {first}-{} of {last}; use offset {next} for more", next - 1),
-        };
-        let text =
-            format!("{reference}, {} ({range}){}:\n{body}", self.session.describe(message), self.staleness(message));
-        Ok(Recalled { text, images_of: (message.images > 0 && first == base).then(|| message.id.clone()) })
+        recalled
     }
 
-    /// An edit made against an outdated copy fails, or worse.
-    fn staleness(&self, message: &crate::model::transcript::Message) -> &'static str {
+    fn page(&self, reference: Ref, Window { offset, limit }: Window, bytes: usize, disk: Disk) -> Result<Page, String> {
         let transcript = &self.session.transcript;
-        let calls = transcript
-            .call_of(message)
-            .map(std::slice::from_ref)
-            .or(transcript.step_of(message).map(|step| &step.calls[..]));
-        let mut files =
-            calls.unwrap_or_default().iter().flat_map(|call| &call.files).map(|&file| &transcript.files.all[file]);
-        if files.any(|file| file.last_change > Some(message.step)) {
-            ", as it was then; the file has been changed since"
-        } else {
-            ""
+        let gone = || format!("{reference} is no longer in the session file.");
+        let index = transcript.resolve(reference).ok_or_else(gone)?;
+        if !self.session.may_reveal(index) {
+            return Err(withheld(reference));
         }
+        let (message, original) = (&transcript.messages[index], self.original(reference).ok_or_else(gone)?);
+        let all: Vec<&str> = rows(&original).map(|row| row.text).collect();
+        let (base, secrets) = (message.first_line(), Secrets::in_text(&original));
+        let (mut start, last) = (offset.unwrap_or(base).saturating_sub(base), (base + all.len()).saturating_sub(1));
+        if start > 0 && start >= all.len() {
+            return Err(format!("{reference} ends at line {last}; there is nothing at offset {}.", base + start));
+        }
+        let mut size = 0;
+        let fitting = all[start..].iter().take(limit.unwrap_or(PAGE_LINES).min(PAGE_LINES)).take_while(|row| {
+            size += row.len();
+            size == row.len() || size <= bytes
+        });
+        let mut end = start + fitting.count();
+        // A redactor knows a key only whole, so a page neither starts nor ends inside one of a usual size.
+        let key_around =
+            |row| secrets.around(row).filter(|key| all[key.start() - 1..*key.end()].concat().len() <= PAGE_BYTES / 4);
+        start = key_around(start + 1).map_or(start, |key| key.start() - 1);
+        end = key_around(end).map_or(end, |key| *key.end());
+        let range = match (start == 0, end == all.len()) {
+            (true, true) => "complete".into(),
+            (_, true) => format!("lines {}-{last}, the end", base + start),
+            (_, false) => {
+                format!("lines {}-{} of {last}; use offset {} for more", base + start, base + end - 1, base + end)
+            }
+        };
+        let is_thinking = matches!(reference, Ref::Thinking(_));
+        let warning = if is_thinking { "" } else { staleness::warning(transcript, message, &original, disk) };
+        Ok(Page {
+            text: format!(
+                "{reference}, {} ({range}){warning}:\n{}",
+                self.session.describe(message),
+                all[start..end].concat()
+            ),
+            images_of: (message.images > 0 && start == 0).then(|| message.id.clone()),
+            goes_on: end < all.len(),
+        })
     }
+}
+
+/// One item of an answer.
+struct Page {
+    text: String,
+    images_of: Option<String>,
+    goes_on: bool,
+}
+
+fn withheld(reference: Ref) -> String {
+    format!("{reference} is withheld from the context and cannot be recalled. Do not try again.")
 }

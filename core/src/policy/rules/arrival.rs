@@ -2,54 +2,47 @@
 
 use std::borrow::Cow;
 
-use super::{Scope, truncation};
+use super::Scope;
 use crate::{
     model::{
         transcript::Action,
         view::{Decision, Form, Removal, Rule},
     },
-    text::{rows, terminal, tokens},
+    text::{rows, secrets::Secrets, terminal, tokens},
 };
 
 /// Images never leave a page less text than this.
 const FEWEST_TOKENS: u32 = 300;
 
-/// Settles what a command drew on the terminal, and cuts it if it is long.
+/// Repeated lines are counted only in output this long. Anything shorter is cheap to send as it is.
+const LONG_OUTPUT_LINES: usize = 300;
+
+/// Takes out of a command's output what carries no information. A file's content is never touched: an edit needs its
+/// exact text.
 pub fn cut_on_arrival(scope: &Scope, index: usize) -> Option<Decision> {
     let transcript = &scope.session.transcript;
     let message = &transcript.messages[index];
-    let is_command = transcript.call_of(message)?.action == Action::Shell { shows_files: false };
+    let is_output = transcript.call_of(message).is_some_and(|call| call.action == Action::Shell && !call.shows_files());
     let is_shaped = scope.session.view.shapes[index].applied.is_some();
-    if !is_command || transcript.was_sent(index) || is_shaped || !scope.can_recall || scope.protects(index) {
+    if !is_output || transcript.was_sent(index) || is_shaped || !scope.can_recall || scope.protects(index) {
         return None;
     }
-    let (reference, settled) = (message.reference?, terminal::settle(&message.text));
-    let config = &scope.config.strategies.truncation;
-    // Settling can move lines, and a marker's numbers must be those that recall knows.
-    let lines = rows(&settled).count();
-    let source = if lines == message.lines { &settled } else { message.text.as_str() };
-    // Blank lines around the output do not make it long, unless they are a flood.
-    let is_long = truncation::is_long(config, settled.trim().lines().count().max(lines / 2), settled.len());
-    let cut = is_long.then(|| truncation::cut(config, source, reference, 1));
-    let (rule, reason, text) = match (cut.flatten(), &settled) {
-        (Some(cut), _) => (Rule::Truncation, truncation::REASON, terminal::settle(&cut).into_owned()),
-        (None, Cow::Owned(text)) if !text.trim().is_empty() => {
-            // What was drawn over may have been content, with carriage returns for line ends.
-            let marker = format!("\n[pcn {reference}: lines that were drawn over are cut]");
-            let lost = terminal::inert(&message.text).len().saturating_sub(text.len());
-            let text = if lost > 4 * marker.len() { text.trim_end().to_owned() + &marker } else { text.clone() };
-            (Rule::Escapes, "terminal escapes and redrawn lines", text)
-        }
-        (None, _) => return None,
+    let is_long = message.lines >= LONG_OUTPUT_LINES && message.text.trim().lines().count() >= LONG_OUTPUT_LINES;
+    let reference = message.reference?;
+    let Cow::Owned(text) = terminal::settle(&message.text, is_long, |what| format!("[pcn {reference}: {what}]")) else {
+        return None;
     };
-    cut_if_smaller(scope, index, rule, reason, text)
+    let says_something = !text.trim().is_empty();
+    says_something
+        .then(|| cut_if_smaller(scope, index, Rule::Escapes, "terminal escapes, redrawn and repeated lines", text))?
 }
 
 fn cut_if_smaller(scope: &Scope, index: usize, rule: Rule, reason: &str, text: String) -> Option<Decision> {
     let message = &scope.session.transcript.messages[index];
     // A cut keeps its images.
     let size = tokens::estimate(&text) + tokens::FRAME + message.images * tokens::IMAGE;
-    let removal = Removal { target: message.id.clone(), form: Form::Cut, rule, reason: reason.into(), text };
+    let removal =
+        Removal { target: message.id.clone(), form: Form::Cut, rule, reason: reason.into(), text, folder: None };
     (size < scope.session.tokens_of(index)).then_some(Decision::Remove(removal))
 }
 
@@ -62,7 +55,9 @@ pub fn page(scope: &Scope, index: usize, budget: u32) -> Option<Decision> {
         spent += tokens::estimate(row.text);
         spent <= budget
     });
-    let (count, bytes) = fits.fold((0, 0), |(count, bytes), row| (count + 1, bytes + row.text.len()));
+    let count = fits.count();
+    let count = Secrets::in_text(&message.text).around(count + 1).map_or(count, |secret| secret.start() - 1);
+    let bytes: usize = rows(&message.text).take(count).map(|row| row.text.len()).sum();
     if bytes == message.text.len() {
         return None;
     }

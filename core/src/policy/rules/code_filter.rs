@@ -7,6 +7,7 @@ use crate::{
         view::Rule,
     },
     policy::config::CodeFilter,
+    text::quote::Line,
     text::{
         language::Language,
         outline::{Role, roles},
@@ -15,26 +16,28 @@ use crate::{
 
 pub fn propose(scope: &Scope, Candidate { message, call }: &Candidate) -> Option<Finding> {
     let applies = scope.config.strategies.code_filter.enabled && !message.failed;
-    (applies && language(&scope.session.transcript, call).is_some()).then(|| Finding {
-        rule: Rule::CodeFilter,
-        reason: "a source file that is out of use",
-        remains: Remains::Outline,
-        since: scope.idle_from(call, message),
+    (applies && language(&scope.session.transcript, call).is_some()).then(|| {
+        Finding::new(
+            Rule::CodeFilter,
+            "a source file that is out of use",
+            Remains::Outline,
+            scope.idle_from(call, message),
+        )
     })
 }
 
 /// The language of the one file that a call shows.
 pub fn language(transcript: &Transcript, call: &Call) -> Option<Language> {
-    let plain = matches!(call.action, Action::Read { .. })
-        || (call.subject.starts_with("cat ") && !call.subject.contains(['|', '&', ';']));
-    match call.files[..] {
-        [file] if plain => Language::of(&transcript.files.all[file].path),
+    match call.touches[..] {
+        [touch] if matches!(call.action, Action::Read { .. }) || (touch.is_whole && call.output.is_only_files) => {
+            Language::of(&transcript.files.all[touch.file].path)
+        }
         _ => None,
     }
 }
 
 /// The lines of an outline. Where they do not all fit, shallow signatures stay and long bodies go first.
-pub fn outline<'a>(text: &'a str, language: Language, config: &CodeFilter) -> Vec<Pick<'a>> {
+pub fn outline<'a>(text: &str, lines: &'a [Line], language: Language, config: &CodeFilter) -> Vec<Pick<'a>> {
     const DOC: usize = 100;
     const IMPORT: usize = 101;
     const BODY: usize = 102;
@@ -49,7 +52,10 @@ pub fn outline<'a>(text: &'a str, language: Language, config: &CodeFilter) -> Ve
                 Role::Body if run.len() <= config.max_body_lines => BODY + run.len(),
                 _ => return None,
             };
-            Some(Pick { row, rank })
+            let line = lines
+                .get(lines.partition_point(|line| line.number < row.number))
+                .filter(|line| line.number == row.number)?;
+            Some(Pick { number: row.number, text: line.text.as_deref()?, rank })
         })
     });
     picks.collect()

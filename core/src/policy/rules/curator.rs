@@ -1,6 +1,6 @@
 //! What the curator's judge found no longer needed, and what it wants kept.
 
-use super::{Candidate, Finding, Remains, Scope};
+use super::{Call, Candidate, Finding, Remains, Scope};
 use crate::model::{
     transcript::{Message, Step},
     view::{Judged, Rule},
@@ -17,15 +17,10 @@ pub fn rejection(scope: &Scope, step: &Step) -> Option<Finding> {
     let judged = judged(scope, step).filter(|judged| !judged.verdict.keep)?;
     // What the model does outweighs what the judge expected, or a unit could be removed and fetched without end.
     let mut results = step.results().map(|index| &transcript.messages[index]);
-    let mut files = step.calls.iter().flat_map(|call| &call.files).map(|&file| &transcript.files.all[file]);
+    let mut files = step.calls.iter().flat_map(Call::files).map(|file| &transcript.files.all[file]);
     let wanted_again = results.any(|result| result.refetched_after.is_some() || result.step >= judged.step)
         || files.any(|file| file.last_step >= judged.step);
-    (!wanted_again).then(|| Finding {
-        rule: Rule::Curator,
-        reason: judged.verdict.explanation(),
-        remains: Remains::KeyLines,
-        since: judged.step,
-    })
+    (!wanted_again).then(|| Finding::new(Rule::Curator, judged.verdict.explanation(), Remains::KeyLines, judged.step))
 }
 
 pub fn propose(scope: &Scope, Candidate { message, .. }: &Candidate) -> Option<Finding> {

@@ -1,13 +1,13 @@
 //! Choosing the lines of a stub within a budget.
 
 use crate::text::{
-    Row,
     failures::{is_failure, is_noise},
-    one_line, rows, tokens,
+    listing,
+    quote::{self, Line},
+    tokens,
 };
 
 const LINE_BYTES: usize = 120;
-
 /// However large the original, a stub is for deciding whether to recall it.
 const LARGEST: u32 = 1500;
 
@@ -17,80 +17,132 @@ pub fn budget(original: u32) -> u32 {
 }
 
 /// A line that a stub could show. Lower ranks go in first.
+#[derive(Clone, Copy)]
 pub struct Pick<'a> {
-    pub row: Row<'a>,
+    pub number: usize,
+    pub text: &'a str,
     pub rank: usize,
 }
 
-/// The best picks that fit in `budget` tokens, in their own order, each on a new line after its number.
-pub fn excerpt(mut picks: Vec<Pick>, first_line: usize, mut budget: u32) -> String {
-    picks.sort_by_key(|pick| pick.rank);
-    let mut lines = Vec::new();
-    for Pick { row, .. } in picks {
-        let text = one_line(row.text.trim_end().trim_end_matches(['{', ' ']), LINE_BYTES);
-        let line = format!("\n{} {text}", row.number + first_line - 1);
-        let Some(left) = budget.checked_sub(tokens::estimate(&line)) else { break };
-        budget = left;
-        lines.push((row.number, line));
+impl Pick<'_> {
+    pub fn quoted(&self) -> std::borrow::Cow<'_, str> {
+        quote::start(self.text.trim_start(), LINE_BYTES)
     }
-    lines.sort_unstable();
-    lines.into_iter().map(|(_, line)| line).collect()
 }
 
-fn worded(text: &str) -> Vec<Row<'_>> {
-    rows(text).filter(|row| row.text.chars().any(char::is_alphanumeric)).collect()
+/// The lines that a stub shows so far.
+pub struct Excerpt {
+    /// The file's own number for the first line of the text.
+    first_line: usize,
+    lines: Vec<(usize, String)>,
+    pub tokens: u32,
+}
+
+impl Excerpt {
+    pub fn new(first_line: usize) -> Self {
+        Self { first_line, lines: Vec::new(), tokens: 0 }
+    }
+
+    /// Adds the best picks while the excerpt stays within `budget` tokens. Returns whether all went in.
+    pub fn fill(&mut self, mut picks: Vec<Pick>, budget: u32) -> bool {
+        picks.sort_by_key(|pick| pick.rank);
+        picks.iter().all(|pick| self.add(pick, budget))
+    }
+
+    /// Returns false if the line does not fit.
+    pub fn add(&mut self, pick: &Pick, budget: u32) -> bool {
+        let text = pick.quoted();
+        let line = format!("\n{} {text}", pick.number + self.first_line - 1);
+        let tokens = self.tokens + tokens::estimate(&line);
+        if tokens <= budget && text != quote::MARK && self.lines.iter().all(|(number, _)| *number != pick.number) {
+            self.tokens = tokens;
+            self.lines.push((pick.number, line));
+        }
+        tokens <= budget
+    }
+
+    /// The lines in their own order, each on a new line after its number.
+    pub fn text(&mut self) -> String {
+        self.lines.sort_unstable();
+        self.lines.iter().map(|(_, line)| line.as_str()).collect()
+    }
+}
+
+/// The lines that may be quoted and have words in them.
+pub fn worded<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
+    let picks =
+        lines.iter().filter_map(|line| Some(Pick { number: line.number, text: line.text.as_deref()?, rank: 0 }));
+    picks.filter(|pick| pick.text.chars().any(char::is_alphanumeric)).collect()
 }
 
 /// How a file starts.
-pub fn opening(text: &str) -> Vec<Pick<'_>> {
-    worded(text).into_iter().take(4).map(|row| Pick { row, rank: 0 }).collect()
+pub fn opening<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
+    worded(lines).into_iter().take(4).collect()
 }
 
-/// How output starts and ends, and what failed in it.
-pub fn key_lines(text: &str) -> Vec<Pick<'_>> {
+/// How output starts and ends, and the first lines that read like failures.
+pub fn key_lines<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
     const HEAD: usize = 2;
     /// Totals stand at the end, often above a line or two about time.
     const TAIL: usize = 4;
     const FAILURES: usize = 4;
-    let rows = worded(text);
-    let mut failures = 0;
-    let rank = |(index, &row): (usize, &Row<'_>)| {
-        let from_end = rows.len() - 1 - index;
-        if failures < FAILURES && is_failure(row.text) {
+    let (all, mut failures) = (worded(lines), 0);
+    let rank = |(index, pick): (usize, &Pick<'a>)| {
+        let from_end = all.len() - 1 - index;
+        let rank = if failures < FAILURES && is_failure(pick.text) {
             failures += 1;
-            return Some((index, 1));
-        }
-        (from_end < TAIL).then_some((index, from_end)).or((index < HEAD).then_some((index, 4 * index)))
+            1
+        } else {
+            (from_end < TAIL).then_some(from_end).or((index < HEAD).then_some(4 * index))?
+        };
+        Some(Pick { rank, ..*pick })
     };
-    rows.iter().enumerate().filter_map(rank).map(|(index, rank)| Pick { row: rows[index], rank }).collect()
+    all.iter().enumerate().filter_map(rank).collect()
 }
 
-/// The first failures, the lines after them, and how the output ends.
-pub fn cause(text: &str) -> Vec<Pick<'_>> {
+/// The first failures, the lines after them, and how the output starts and ends.
+pub fn cause<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
     const FAILURES: usize = 12;
-    let rows = worded(text);
+    let all = worded(lines);
     let (mut failures, mut last_failure) = (0, None);
     let mut picks = Vec::new();
-    for (index, &row) in rows.iter().enumerate() {
-        let rank = if failures < FAILURES && is_failure(row.text) {
+    for (index, &pick) in all.iter().enumerate() {
+        let rank = if failures < FAILURES && is_failure(pick.text) {
             (failures, last_failure) = (failures + 1, Some(index));
             failures
         } else if last_failure.is_some_and(|failure| index - failure <= 2) {
             failures + 4
-        } else if index == 0 || index + 2 >= rows.len() {
+        } else if index == 0 || index + 2 >= all.len() {
             3
         } else {
             continue;
         };
-        picks.push(Pick { row, rank });
+        picks.push(Pick { rank, ..pick });
     }
     picks
 }
 
-/// What is left of success noise without the noise, the last lines first.
-pub fn summary(text: &str) -> Vec<Pick<'_>> {
-    let rows = worded(text);
-    let last = rows.last().map_or(0, |row| row.number);
-    let says_more = |row: &Row| row.number == last || !is_noise(row.text);
-    rows.into_iter().filter(says_more).map(|row| Pick { row, rank: last - row.number }).collect()
+/// What is left of output without its progress lines, the last lines first.
+pub fn summary<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
+    let all = worded(lines);
+    let last = all.last().map_or(0, |pick| pick.number);
+    let says_more = |pick: &Pick| pick.number == last || !is_noise(pick.text);
+    all.into_iter().filter(says_more).map(|pick| Pick { rank: last - pick.number, ..pick }).collect()
+}
+
+/// A sentence with as many of the files that a search or a listing names as fit in `budget` tokens. `note` is
+/// given the path of each.
+pub fn files(lines: &[Line], mut budget: u32, note: impl FnMut(&str)) -> Option<String> {
+    let listing::Files { paths, is_complete } = listing::files(lines);
+    let folder = Some(listing::common_folder(&paths)).filter(|_| paths.len() > 1).unwrap_or("");
+    let fits = |name: &&str| budget.checked_sub(tokens::estimate(name) + 1).inspect(|left| budget = *left).is_some();
+    let shown: Vec<&str> = paths.iter().map(|path| &path[folder.len()..]).take_while(fits).collect();
+    paths.iter().copied().take(shown.len()).for_each(note);
+    let which = match (is_complete, shown.len() == paths.len()) {
+        (true, true) => "Its files".into(),
+        (true, false) => format!("{} of its {} files", shown.len(), paths.len()),
+        (false, _) => "Some of its files".into(),
+    };
+    let under = if folder.is_empty() { String::new() } else { format!(", under {folder}") };
+    (!shown.is_empty()).then(|| format!("{which}{under}: {}", shown.join(", ")))
 }

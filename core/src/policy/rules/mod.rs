@@ -1,4 +1,14 @@
 //! Rules look at the transcript and propose removals. The planner says when they are committed.
+//!
+//! This is how they work together, for each step that is old enough:
+//!
+//! 1. Each result is put to `RULES` in order. The first rule whose time has come decides its stub or its cut.
+//! 2. `fold` then looks at the step as a whole. If its lines in a log would save as much as those stubs, the fold is
+//!    proposed in their place.
+//! 3. `protection` overrules both, and `working_set` tells every rule from when content counts as out of use.
+//!
+//! A later sweep may go further: a cut may become a stub, and a step with stubs a fold. A `Reach` beyond `Idle`
+//! shortens the holds when there is no room, but never lifts a protection other than that of the latest steps.
 
 mod arrival;
 mod code_filter;
@@ -7,26 +17,30 @@ mod deduplication;
 mod error_purge;
 mod excerpt;
 mod fold;
+mod log_lines;
 mod protection;
 mod range_pruning;
 mod short_circuit;
 mod stub;
 mod truncation;
+mod upgrade;
 mod visible;
 mod working_set;
+mod writing;
 
 use crate::{
     model::{
         session::Session,
         transcript::{Call, Message, RECALL_TOOL, Step},
-        view::Rule,
+        view::{Rule, Stand},
     },
     policy::{Settings, config::Config},
 };
 
 pub(crate) use arrival::{cut_on_arrival, page};
 pub(crate) use protection::RECENT_STEPS;
-pub(crate) use stub::write;
+pub(crate) use upgrade::rewrite_old_folds;
+pub(crate) use writing::write;
 
 #[cfg(test)]
 pub use truncation::cut as truncate;
@@ -86,7 +100,7 @@ pub enum Remains {
     Cause,
     Summary,
     HeadAndTail,
-    Note,
+    LogLines,
 }
 
 /// A rule's case for removing something.
@@ -94,9 +108,17 @@ pub enum Remains {
 pub struct Finding {
     pub rule: Rule,
     pub reason: &'static str,
+    /// The reason is a plain fact that helps the model, so a stub with no lines gives it.
+    pub tells_reason: bool,
     pub remains: Remains,
     /// The step from which it is removable. Rent is counted from there.
     pub since: usize,
+}
+
+impl Finding {
+    fn new(rule: Rule, reason: &'static str, remains: Remains, since: usize) -> Self {
+        Self { rule, reason, tells_reason: false, remains, since }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -121,28 +143,45 @@ impl<'a> Scope<'a> {
 
     /// The steps that a rule may still take something from. A folded step has nothing left.
     pub fn open_steps(&self) -> impl Iterator<Item = usize> {
-        let Session { transcript, view, route, .. } = self.session;
-        let is_folded = |step: usize| view.shapes[transcript.steps[step].message].applied.is_some();
-        transcript.live_steps().filter(move |&step| !(is_folded(step) && route.accepts_folds()))
+        self.session.transcript.live_steps().filter(|&step| self.session.view.stand(step) == Stand::Shown)
     }
 
     /// All that can be removed now, in the order of the messages.
     pub(crate) fn propose(&self) -> Vec<Proposal> {
+        let Session { transcript, view, .. } = self.session;
+        let recent = match self.reach {
+            Reach::Idle => self.first_recent_step(),
+            Reach::Old | Reach::Bare => self.now().saturating_sub(RECENT_STEPS),
+            Reach::Recent => self.now().saturating_sub(1),
+        };
         let mut proposals = Vec::new();
-        let recent = if self.reach > Reach::Idle { self.now() } else { self.first_recent_step() };
-        for number in self.open_steps().filter(|&step| step < recent && self.now() >= self.unprotected_from(step)) {
-            let step = &self.session.transcript.steps[number];
-            let first = proposals.len();
-            proposals.extend(step.results().filter_map(|index| self.propose_result(index)));
-            proposals.extend(fold::propose(self, step, &proposals[first..]));
-            proposals[first..].sort_by_key(|proposal| proposal.message);
+        // How many steps have been folded since the last one that stays, within the stretch.
+        let mut logged: Option<usize> = None;
+        for number in transcript.live_steps().start..recent {
+            if let Stand::Logged { carrier } = view.stand(number) {
+                logged = logged.filter(|_| carrier < number).map(|steps| steps + 1);
+                continue;
+            }
+            let (step, first) = (&transcript.steps[number], proposals.len());
+            logged = logged.filter(|_| view.continues_stretch(transcript, number));
+            if view.stand(number) == Stand::Shown {
+                proposals.extend(step.results().filter_map(|index| self.propose_result(index)));
+                proposals[first..].sort_by_key(|proposal| proposal.message);
+                logged = match fold::propose(self, step, &proposals[first..], logged) {
+                    Some(fold) => {
+                        proposals.splice(first.., [fold]);
+                        logged.map(|steps| steps + 1)
+                    }
+                    None => Some(0),
+                };
+            }
         }
         proposals
     }
 
     fn propose_result(&self, index: usize) -> Option<Proposal> {
         let message = &self.session.transcript.messages[index];
-        if !self.is_worth_a_stub(index) {
+        if !self.is_worth_a_stub(index) || self.removable_from(index) > self.now() {
             return None;
         }
         let candidate = Candidate { message, call: self.session.transcript.call_of(message)? };
@@ -150,7 +189,7 @@ impl<'a> Scope<'a> {
             |finding: &Finding| finding.since <= self.now() && (self.can_recall || finding.rule == Rule::Deduplication);
         let mut finding =
             RULES.iter().find_map(|rule| rule(self, &candidate).filter(applies)).filter(|_| !self.protects(index))?;
-        finding.since = finding.since.max(self.unprotected_from(message.step));
+        finding.since = finding.since.max(self.removable_from(index));
         if self.reach >= Reach::Bare && finding.remains != Remains::HeadAndTail {
             finding.remains = Remains::Label;
         }

@@ -1,28 +1,27 @@
-//! What no rule may remove. Only results and steps with calls are ever candidates, so the user's words,
-//! the answers to them, system messages and summaries are safe without a check.
+//! What no rule may remove. Only results and steps with calls are ever candidates, so the user's prompts, the answers
+//! to them, system messages and summaries are safe without a check.
 
 use super::{Reach, Scope};
+use crate::{
+    model::transcript::{Call, Message, Operation, Purpose},
+    text::shell_words::stages,
+};
 
 /// What was sent stays as it is for this many steps.
 pub const RECENT_STEPS: usize = 4;
 
-const INSTRUCTION_FILES: &[&str] = &[
-    "SKILL.md",
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "GEMINI.md",
-    "SYSTEM.md",
-    "APPEND_SYSTEM.md",
-    "copilot-instructions.md",
-    ".cursorrules",
-];
-
 impl Scope<'_> {
-    /// The first step whose request may change this one.
-    pub(super) fn unprotected_from(&self, step: usize) -> usize {
-        step + 1 + if self.reach == Reach::Recent { 1 } else { RECENT_STEPS }
+    /// The first step whose request may go without this message, whichever rule asks.
+    pub(super) fn removable_from(&self, index: usize) -> usize {
+        let (message, errors) = (&self.session.transcript.messages[index], &self.config.strategies.error_purge);
+        let held = match self.reach {
+            Reach::Recent => 1,
+            // Only `errorPurge` says when an error goes, unless there is no room for it.
+            Reach::Idle if message.failed && errors.enabled => errors.max_turns_ago.max(RECENT_STEPS),
+            Reach::Idle if message.failed => usize::MAX,
+            _ => RECENT_STEPS,
+        };
+        (message.step + 1).saturating_add(held)
     }
 
     pub fn protects(&self, index: usize) -> bool {
@@ -32,21 +31,37 @@ impl Scope<'_> {
         }
         let message = &transcript.messages[index];
         let Some(call) = transcript.call_of(message) else { return message.oversize };
-        let instructs =
-            || call.shows_files() && call.files.iter().any(|&file| is_instruction(&transcript.files.all[file].path));
-        // Of several reads of one instruction file, the newest is enough.
-        let replaced = message.covered_at.is_some() || !message.copied_at.is_empty();
-        lists(&self.config.background_indexing.protected_tools, &call.tool) || (!replaced && instructs())
+        let is_kept_for_its_purpose = match message.purpose {
+            Purpose::UserWords => true,
+            Purpose::TaskList => transcript.is_current_task_list(index),
+            Purpose::Skill => message.copied_at.is_empty(),
+            Purpose::Brief | Purpose::Ordinary => false,
+        };
+        is_kept_for_its_purpose
+            || self.holds_instructions(message, call)
+            || call.with_nested().any(|call| self.is_listed(call))
     }
-}
 
-pub fn lists(tools: &[String], tool: &str) -> bool {
-    tools.iter().any(|listed| listed.eq_ignore_ascii_case(tool))
-}
+    /// Whether the call is the newest whole copy of an instruction file, or shows or changes that file since.
+    fn holds_instructions(&self, result: &Message, call: &Call) -> bool {
+        call.touches.iter().any(|touch| {
+            let file = &self.session.transcript.files.all[touch.file];
+            let is_replaced = file.last_whole.is_some_and(|step| step > result.step)
+                || (touch.operation == Operation::Read
+                    && (result.covered_at.is_some() || !result.copied_at.is_empty()));
+            // A command may fail after it has printed the file.
+            file.instructs && !is_replaced && (!result.failed || call.command().is_some() || !call.nested.is_empty())
+        })
+    }
 
-fn is_instruction(path: &str) -> bool {
-    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-    // A skill may be a single Markdown file in a folder of skills.
-    let is_skill = name.ends_with(".md") && (folder == "skills" || folder.ends_with("/skills"));
-    is_skill || name.ends_with(".mdc") || INSTRUCTION_FILES.iter().any(|known| known.eq_ignore_ascii_case(name))
+    /// Whether `protectedTools` or `protectedCommands` names the call.
+    fn is_listed(&self, call: &Call) -> bool {
+        let (tools, commands) =
+            (&self.config.background_indexing.protected_tools, &self.config.background_indexing.protected_commands);
+        let runs_one = |command: &str| {
+            commands.matches(command.trim())
+                || stages(command).iter().any(|stage| commands.matches(&stage.words.join(" ")))
+        };
+        tools.matches(&call.tool) || (!commands.is_empty() && call.command().is_some_and(runs_one))
+    }
 }

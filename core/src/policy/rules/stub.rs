@@ -1,26 +1,24 @@
-//! Writing what stands in for removed content: its ref, what it was, its outline or key lines, then the names
-//! that would otherwise vanish from the view.
+//! Writing what stands in for a removed result: its ref, what it was and how big, its outline or key lines, then the
+//! names that would otherwise vanish from the view. It quotes and counts, and passes no verdict.
 
 use super::{
-    Finding, Proposal, Remains, Scope, code_filter,
-    excerpt::{self, budget},
-    fold, truncation,
+    Finding, Remains, Scope, code_filter,
+    excerpt::{self, Excerpt, budget},
+    truncation,
     visible::Visible,
 };
 use crate::{
-    model::{
-        transcript::Message,
-        view::{Decision, Form, Removal, Rule},
-    },
-    text::{plural, tokens},
+    model::transcript::{Call, Message},
+    text::{plural, quote, tokens},
 };
 
 const LABEL_TOKENS: u32 = 25;
-
 /// The share of a stub that its lines may take, so that names have room too.
 const LINES_SHARE: f64 = 0.6;
 /// Even the stub of something small shows a line of it.
 const LEAST_FOR_LINES: u32 = 32;
+/// A list of names is never all of them.
+pub const NAMES_TITLE: &str = "Among its names:";
 
 /// What the planner reckons with, since stubs are only written once it decides.
 pub fn expected_tokens(scope: &Scope, message: &Message, remains: Remains) -> u32 {
@@ -31,78 +29,79 @@ pub fn expected_tokens(scope: &Scope, message: &Message, remains: Remains) -> u3
     }
 }
 
-/// The decisions that carry out `proposals`.
-pub fn write(scope: &Scope, proposals: &[Proposal]) -> Vec<Decision> {
-    if proposals.is_empty() {
-        return Vec::new();
-    }
-    let mut visible = Visible::after(scope, proposals);
-    let mut decisions = Vec::new();
-    let mut folded = None;
-    for &Proposal { message: index, finding, .. } in proposals {
-        let message = &scope.session.transcript.messages[index];
-        let (form, text) = match finding.remains {
-            Remains::Note => {
-                folded = Some(message.step);
-                (Form::Fold, Some(fold::note(scope, message, &mut visible)))
-            }
-            Remains::HeadAndTail => {
-                let config = &scope.config.strategies.truncation;
-                let cut = |reference| truncation::cut(config, &message.text, reference, message.first_line());
-                (Form::Cut, message.reference.and_then(cut))
-            }
-            // The stub of a folded result shows only on a model that takes no folds.
-            _ => (Form::Stub, stub(scope, message, finding, (folded != Some(message.step)).then_some(&mut visible))),
-        };
-        let shrinks = |text: &String| {
-            form == Form::Fold || tokens::estimate(text) + tokens::FRAME < scope.session.tokens_of(index)
-        };
-        if let Some(text) = text.filter(shrinks) {
-            let (target, reason) = (message.id.clone(), finding.reason.into());
-            decisions.push(Decision::Remove(Removal { target, form, rule: finding.rule, reason, text }));
-        }
-    }
-    decisions
+/// `131 lines`, `2 images`.
+pub fn size(message: &Message) -> String {
+    if message.images > 0 { plural(message.images as usize, "image") } else { plural(message.lines, "line") }
 }
 
-fn stub(scope: &Scope, message: &Message, finding: Finding, visible: Option<&mut Visible>) -> Option<String> {
-    let transcript = &scope.session.transcript;
-    let (call, text) = (transcript.call_of(message)?, &message.text);
-    let (title, picks) = match finding.remains {
-        Remains::Outline => {
-            let outline = code_filter::outline(
-                text,
-                code_filter::language(transcript, call)?,
-                &scope.config.strategies.code_filter,
-            );
-            if outline.is_empty() { ("It starts", excerpt::opening(text)) } else { ("Outline", outline) }
-        }
-        Remains::KeyLines if call.shows_files() => ("It starts", excerpt::opening(text)),
-        Remains::KeyLines => ("Key lines", excerpt::key_lines(text)),
-        Remains::Cause => ("Cause", excerpt::cause(text)),
-        Remains::Summary => ("No failures. Summary", excerpt::summary(text)),
-        _ => ("", Vec::new()),
-    };
+pub fn stub(scope: &Scope, message: &Message, call: &Call, finding: Finding, visible: &mut Visible) -> Option<String> {
     // The call stands right above, so its tool is enough to say what this was.
     let what = if message.failed { "error" } else { "result" };
-    let size =
-        if message.images > 0 { plural(message.images as usize, "image") } else { plural(message.lines, "line") };
-    let head = format!("[pcn {}: {} {what}, {size}, removed", message.reference?, call.tool);
-    let budget = budget(message.tokens).saturating_sub(tokens::estimate(&head));
-    let for_lines = ((f64::from(budget) * LINES_SHARE) as u32).max(LEAST_FOR_LINES);
-    let lines = excerpt::excerpt(picks, message.first_line(), for_lines);
+    let head = format!("[pcn {}: {} {what}, {}, removed", message.reference?, call.tool, size(message));
+    let is_bare = finding.remains == Remains::Label || call.output.has_credentials;
+    let lines = if is_bare { Vec::new() } else { quote::lines(&message.text) };
+    let mut budget = budget(message.tokens).saturating_sub(tokens::estimate(&head));
 
-    let mut stub = match finding.rule {
-        _ if !lines.is_empty() => format!("{head}. {title}:]{lines}"),
-        Rule::Deduplication | Rule::ShortCircuit => format!("{head}: {}]", finding.reason),
-        _ => format!("{head}]"),
-    };
-    if let Some(visible) = visible.filter(|_| !matches!(finding.remains, Remains::Label | Remains::Summary)) {
-        visible.add(&lines);
-        let names = visible.rescue(&[message], budget.saturating_sub(tokens::estimate(&lines)));
-        if !names.is_empty() {
-            stub.extend(["\nAlso names:", &names]);
+    let lists_files = call.output.lists_files && finding.remains == Remains::KeyLines;
+    let files = lists_files
+        .then(|| excerpt::files(&lines, budget.max(LEAST_FOR_LINES), |path| visible.add(path)))
+        .flatten()
+        .map(|files| format!("\n{files}"));
+    let files = files.unwrap_or_default();
+
+    budget = budget.saturating_sub(tokens::estimate(&files));
+
+    let outline =
+        code_filter::language(&scope.session.transcript, call).filter(|_| finding.remains == Remains::Outline);
+    let outline = outline
+        .map(|language| code_filter::outline(&message.text, &lines, language, &scope.config.strategies.code_filter));
+    let (is_outline, picks) = match (finding.remains, outline.filter(|outline| !outline.is_empty())) {
+        (_, Some(outline)) => (true, outline),
+        (Remains::KeyLines, _) if !files.is_empty() && !call.output.shows_files && !call.output.is_only_files => {
+            (false, Vec::new())
         }
+        (Remains::Outline | Remains::KeyLines, _) if call.output.is_only_files => (false, excerpt::opening(&lines)),
+        (Remains::Outline | Remains::KeyLines, _) => (false, excerpt::key_lines(&lines)),
+        (Remains::Cause, _) => (false, excerpt::cause(&lines)),
+        (Remains::Summary, _) => (false, excerpt::summary(&lines)),
+        _ => (false, Vec::new()),
+    };
+    let for_lines = ((f64::from(budget) * LINES_SHARE) as u32).max(if files.is_empty() { LEAST_FOR_LINES } else { 0 });
+    let mut excerpt = Excerpt::new(message.first_line());
+    let is_whole = excerpt.fill(picks, for_lines);
+    visible.add(&excerpt.text());
+
+    let mut names = String::new();
+    if finding.remains != Remains::Summary {
+        let code = call.output.is_only_files.then_some(call.output.language);
+        names = visible.rescue(&lines, code, budget.saturating_sub(excerpt.tokens));
+    }
+    // Outside code a name may not stand alone, so the lines that hold vanishing ones are quoted.
+    if matches!(finding.remains, Remains::KeyLines | Remains::Cause) {
+        let room = for_lines.min(budget.saturating_sub(tokens::estimate(&names)));
+        for pick in excerpt::worded(&lines) {
+            if visible.lacks_a_name_in(&pick.quoted()) {
+                if !excerpt.add(&pick, room) {
+                    break;
+                }
+                visible.add(&pick.quoted());
+            }
+        }
+    }
+
+    let title = match (is_outline, is_whole) {
+        (true, true) => "Outline",
+        (true, false) => "Part of its outline",
+        (false, _) => "Some lines",
+    };
+    let mut stub = match excerpt.text() {
+        quoted if quoted.is_empty() && finding.tells_reason => format!("{head}: {}]", finding.reason),
+        quoted if quoted.is_empty() => format!("{head}]{files}"),
+        quoted if files.is_empty() => format!("{head}. {title}:]{quoted}"),
+        quoted => format!("{head}]{files}\n{title}:{quoted}"),
+    };
+    if !names.is_empty() {
+        stub.extend(["\n", NAMES_TITLE, &names]);
     }
     Some(stub)
 }

@@ -5,11 +5,11 @@
 use super::{Candidate, Finding, Remains, Scope};
 use crate::{
     model::{
-        transcript::{Message, Ref},
+        transcript::{Message, Purpose, Ref},
         view::Rule,
     },
     policy::config::Truncation,
-    text::{Row, failures::is_failure, rows},
+    text::{Row, failures::is_failure, rows, secrets::Secrets, terminal},
 };
 
 /// Byte bounds follow the line counts, at this many bytes for a line.
@@ -20,21 +20,42 @@ const CONTEXT_BYTES: usize = 12 * 1024;
 const BEFORE_FAILURE: usize = 3;
 const AFTER_FAILURE: usize = 10;
 
-pub const REASON: &str = "long output, cut to its head, tail and failures";
-
 pub fn propose(scope: &Scope, Candidate { message, call }: &Candidate) -> Option<Finding> {
-    // With range pruning on, what is out of use becomes a stub instead.
-    if scope.config.background_indexing.enabled
+    let is_cut = scope.session.view.shapes[call.result?]
+        .applied
+        .as_ref()
+        .is_some_and(|applied| applied.removal.rule != Rule::Escapes);
+    if is_cut
+        || call.output.has_credentials
         || !is_long(&scope.config.strategies.truncation, message.lines, message.text.len())
     {
         return None;
     }
-    let is_cut = scope.session.view.shapes[call.result?].applied.is_some();
-    let since = scope.idle_from(call, message);
-    (!is_cut).then_some(Finding { rule: Rule::Truncation, reason: REASON, remains: Remains::HeadAndTail, since })
+    let since = if call.shows_files() || message.purpose == Purpose::Brief {
+        scope.idle_from(call, message)
+    } else {
+        message.step
+    };
+    Some(Finding::new(
+        Rule::Truncation,
+        "long output, cut to its head, its tail and lines that read like failures",
+        Remains::HeadAndTail,
+        since,
+    ))
 }
 
-pub fn is_long(config: &Truncation, lines: usize, bytes: usize) -> bool {
+/// A result's text with its middle cut, and with no terminal escapes unless it is a file's.
+pub fn cut_result(config: &Truncation, message: &Message) -> Option<String> {
+    let (reference, is_file) = (message.reference?, message.file_lines.is_some());
+    let text = cut(config, &message.text, reference, message.first_line())?;
+    Some(if is_file {
+        text
+    } else {
+        terminal::settle(&text, false, |what| format!("[pcn {reference}: {what}]")).into_owned()
+    })
+}
+
+fn is_long(config: &Truncation, lines: usize, bytes: usize) -> bool {
     config.enabled && (lines >= config.min_lines || bytes >= config.min_lines.saturating_mul(LINE_BYTES))
 }
 
@@ -63,14 +84,21 @@ pub fn cut(config: &Truncation, text: &str, reference: Ref, first_line: usize) -
     let around = |&index: &usize| index.saturating_sub(BEFORE_FAILURE)..rows.len().min(index + AFTER_FAILURE + 1);
     keep(&mut failures.iter().flat_map(around), CONTEXT_BYTES);
 
+    // A redactor would not know a piece of a secret, or of any long line, so those stay whole or not at all.
+    let secrets = Secrets::in_text(text);
+    let belong_together = |a: &Row, b: &Row| {
+        !a.text.ends_with('\n') || secrets.around(a.number).is_some_and(|secret| secret.contains(&b.number))
+    };
+    for unit in rows.chunk_by(belong_together) {
+        let unit = &mut kept[unit[0].number - 1..unit[unit.len() - 1].number];
+        let is_whole = !unit.contains(&false);
+        unit.fill(is_whole);
+    }
+
     let mut cut = String::new();
     for run in rows.chunk_by(|a, b| kept[a.number - 1] == kept[b.number - 1]) {
         let (first, last) = (run[0].number, run[run.len() - 1].number);
-        let lost =
-            failures.partition_point(|&index| index < last) - failures.partition_point(|&index| index + 1 < first);
-        let among = if lost > 0 { format!(", {lost} of them failures") } else { String::new() };
-        let marker =
-            format!("[pcn {reference}: lines {}-{} cut{among}]\n", first + first_line - 1, last + first_line - 1);
+        let marker = format!("[pcn {reference}: lines {}-{} cut]\n", first + first_line - 1, last + first_line - 1);
         if kept[first - 1] || run.iter().map(|row| row.text.len()).sum::<usize>() <= marker.len() {
             cut.extend(run.iter().map(|row| row.text));
         } else {

@@ -1,4 +1,4 @@
-//! The names that the model can still see, so that a stub lists only those that would vanish.
+//! The names that the model can still see, so that a stub or a log lists only those that would vanish.
 
 use std::cmp::Reverse;
 
@@ -6,9 +6,20 @@ use ahash::AHashSet;
 
 use super::{Proposal, Scope};
 use crate::{
-    model::{transcript::Message, view::Shown},
-    text::{names, tokens},
+    model::view::Shown,
+    text::{
+        code::Lexer,
+        language::Language,
+        lists,
+        names::{self, Name},
+        quote::Line,
+        secrets, tokens,
+    },
 };
+
+/// What the name after one of these words declares is the file's own.
+const DECLARING: &str =
+    "const let var function class interface enum type def fn func struct trait mod mut static as import val";
 
 pub struct Visible(AHashSet<u64>);
 
@@ -23,42 +34,79 @@ impl Visible {
         }
         let staying = (transcript.live_from..transcript.messages.len()).filter(|index| !going.contains(index));
         let lists = staying.map(|index| match scope.session.shown(index) {
-            Shown::Whole => transcript.messages[index].names(),
+            Shown::Whole => transcript.names(index),
             Shown::Replaced(applied) | Shown::Folded(applied) => applied.names(),
             Shown::Absent => &[],
         });
-        let lists: Vec<&[names::Name]> = lists.collect();
+        let lists: Vec<&[Name]> = lists.collect();
         let mut keys = AHashSet::with_capacity(lists.iter().map(|list| list.len()).sum());
         keys.extend(lists.into_iter().flatten().map(|name| name.key));
-        let mut visible = Self(keys);
-        // The edit tool's own parameters are no news.
-        visible.add("oldText newText");
-        visible
+        Self(keys)
     }
 
     pub fn add(&mut self, text: &str) {
         self.0.extend(names::scan(text).iter().map(|name| name.key));
     }
 
-    /// As many of the names that would vanish with `messages` as fit in `budget`, each after a space.
-    /// Files and frequent names come first.
-    pub fn rescue(&mut self, messages: &[&Message], mut budget: u32) -> String {
-        let all = messages.iter().flat_map(|message| message.names().iter().map(|name| (name, &message.text)));
-        let mut vanishing: Vec<_> = all.filter(|(name, _)| !self.0.contains(&name.key)).collect();
-        vanishing.sort_by_key(|(name, _)| Reverse(name.count.min(3) + u16::from(name.is_file)));
+    pub fn lacks_a_name_in(&self, text: &str) -> bool {
+        names::scan(text).iter().any(|name| !self.0.contains(&name.key))
+    }
+
+    /// As many of the names that would vanish with `lines` as fit in `budget`, each after a space.
+    ///
+    /// A bare name has no surroundings by which a redactor could know a secret. So it is a path, or it comes from code
+    /// outside strings and comments. `code` is None where the lines are not code, and else holds their language.
+    pub fn rescue(&mut self, lines: &[Line], code: Option<Option<Language>>, mut budget: u32) -> String {
+        let (mut prose, mut source, mut lexer) = (String::new(), String::new(), code.map(Lexer::new));
+        for line in lines.iter().filter_map(|line| line.text.as_deref()) {
+            prose.extend([&line[..secrets::assignment_in(line).map_or(line.len(), |found| found.end)], "\n"]);
+            if let Some(lexer) = &mut lexer {
+                lexer.read(line, &mut source);
+            }
+        }
+        let (in_code, in_prose) = (names::scan(&source), names::scan(&prose));
+        // In code, `response.json` is no file.
+        let members: AHashSet<u64> = in_code.iter().filter(|name| name.is_file).map(|name| name.key).collect();
+        let paths =
+            in_prose.iter().filter(|name| name.is_file && !members.contains(&name.key) && is_path(name, &prose));
+        let identifiers =
+            in_code.iter().filter(|name| !name.is_file && !name.in_text(&source).starts_with(char::is_numeric));
+        let paths = paths.map(|name| (name, &prose, DECLARED));
+        let mut vanishing: Vec<_> =
+            paths.chain(identifiers.map(|name| (name, &source, worth(name, &source)))).collect();
+        vanishing.sort_by_key(|(name, _, worth)| Reverse(worth + name.count.min(3)));
         let mut list = String::new();
-        for (name, holder) in vanishing {
+        for (name, holder, _) in vanishing {
             if !self.0.contains(&name.key) {
-                let text = name.in_text(holder);
+                let (text, before) = (name.in_text(holder), name.before(holder));
                 let Some(left) = budget.checked_sub(tokens::estimate(text)) else { break };
                 budget = left;
-                list.extend([" ", text]);
+                list.extend([if name.is_file && before.ends_with('/') { " …/" } else { " " }, text]);
                 self.0.insert(name.key);
-                if name.is_file {
-                    self.add(text);
-                }
+                self.add(text);
             }
         }
         list
     }
+}
+
+const DECLARED: u16 = 4;
+
+/// What the text declares comes first, and last a method of something else, which is often a library's.
+fn worth(name: &Name, source: &str) -> u16 {
+    let (before, after) = (name.before(source), name.after(source));
+    let word_before = before.trim_end().rsplit(char::is_whitespace).next().unwrap_or_default();
+    if lists(DECLARING, word_before) || [":", "?:", " = ", " := "].iter().any(|sign| after.starts_with(sign)) {
+        DECLARED
+    } else if before.ends_with('.') && after.starts_with('(') {
+        0
+    } else {
+        2
+    }
+}
+
+/// Not a call such as `console.log(`, and not the end of an address.
+fn is_path(name: &Name, text: &str) -> bool {
+    let word_start = name.before(text).rsplit(char::is_whitespace).next().unwrap_or_default();
+    !name.after(text).starts_with("(") && !word_start.contains(":/") && !word_start.ends_with(':')
 }

@@ -3,7 +3,7 @@
 //! The working set is what the model has changed, or come back to. It is held longer than the rest.
 
 use super::{RECENT_STEPS, Reach, Scope};
-use crate::model::transcript::{Call, Message};
+use crate::model::transcript::{Call, Message, Purpose};
 
 /// The working set is held this many times as long.
 const WORKING_SET: f64 = 2.0;
@@ -19,7 +19,7 @@ impl Scope<'_> {
             return 0;
         }
         // A model follows a plan or a spec without touching it again.
-        let guides_work = message.is_brief && message.step >= self.session.transcript.finished;
+        let guides_work = message.purpose == Purpose::Brief && message.step >= self.session.transcript.finished;
         if guides_work || super::curator::shields(self, message) {
             return usize::MAX;
         }
@@ -30,7 +30,7 @@ impl Scope<'_> {
         let patience = MOST_PATIENCE.min(1.0 + refetch / f64::from(message.tokens + call.tokens));
         let until = |step: usize, steps: f64| step.saturating_add((steps * patience) as usize);
 
-        let files = call.files.iter().map(|&file| &self.session.transcript.files.all[file]);
+        let files = call.files().map(|file| &self.session.transcript.files.all[file]);
         let last_use =
             files.filter(|file| file.revisited || file.last_change.is_some()).map(|file| file.last_step).max();
         match (last_use, message.refetched_after.filter(|_| call.shows_files())) {
@@ -49,7 +49,7 @@ impl Scope<'_> {
     pub(super) fn first_recent_step(&self) -> usize {
         let transcript = &self.session.transcript;
         let fetches_again = |call: &Call| {
-            let rereads = || call.shows_files() && call.files.iter().any(|&file| transcript.files.all[file].revisited);
+            let rereads = || call.shows_files() && call.files().any(|file| transcript.files.all[file].revisited);
             call.result.is_some_and(|index| transcript.messages[index].refetched_after.is_some()) || rereads()
         };
         let latest = transcript.steps.iter().enumerate().rev().take(2 * RECENT_STEPS);

@@ -140,5 +140,5 @@ fn fetches_removed(session: &Session, step: usize, call: &Call) -> bool {
         let applied = view.shapes[copy].applied.as_ref()?;
         Some(applied.removal.form == Form::Stub && applied.at <= meter.calls[step].at)
     };
-    matches!(call.action, Action::Recall(_)) || repeats_removed().unwrap_or(false)
+    call.action == Action::Recall || repeats_removed().unwrap_or(false)
 }

@@ -185,8 +185,8 @@ impl Weights {
     fn add(&mut self, call: &Call, view: u32, raw: u32, message: usize) {
         self.slices[slice_of_call(call) as usize] += view;
         // A command that prints several files does not say where one ends.
-        let count = call.files.len() as u32;
-        for &file in &call.files {
+        let count = call.touches.len() as u32;
+        for file in call.files() {
             let weight = &mut self.files[file];
             weight.view += view / count;
             weight.raw += raw / count;
@@ -196,7 +196,7 @@ impl Weights {
 }
 
 fn slice_of_call(call: &Call) -> Slice {
-    if call.files.is_empty() { Slice::Tools } else { Slice::Files }
+    if call.touches.is_empty() { Slice::Tools } else { Slice::Files }
 }
 
 /// The slice of a message, apart from a step's calls.

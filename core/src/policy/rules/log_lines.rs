@@ -1,0 +1,237 @@
+//! Writing the lines that stand for a folded step in a log: what the model said, what it called, and what came of it.
+//!
+//! Each line of ours starts with the step's ref. Quoted text only ever follows on the same line or is indented.
+
+use ahash::AHashMap;
+
+use super::{Reach, Scope, excerpt, stub, visible::Visible};
+use crate::{
+    model::transcript::{Action, Call, Message, Ref, Step, Transcript, flatten},
+    text::{
+        plural,
+        quote::{self, MARK},
+        secrets, tokens,
+    },
+};
+
+/// A result of up to this many tokens is quoted whole.
+const SHORT_RESULT: u32 = 100;
+/// How much is quoted of a command or of another tool's arguments, and what that takes in tokens.
+const CALL_BYTES: usize = 360;
+const CALL_TOKENS: u32 = 100;
+/// The most that is quoted of the lines that an edit adds.
+const GIST_BYTES: usize = 100;
+/// About what a path with its line counts takes, or the size and a key line of a result.
+const PHRASE_TOKENS: u32 = 24;
+/// In a `Bare` sweep, narration and commands get this many bytes, and results none.
+const BARE_BYTES: usize = 80;
+
+/// What the planner reckons with, since the lines are only written once it decides.
+pub fn expected_tokens(scope: &Scope, step: &Step) -> u32 {
+    let (messages, arguments) = (&scope.session.transcript.messages, step.calls.iter().map(|call| call.tokens));
+    let narration = messages[step.message].tokens - arguments.sum::<u32>();
+    if scope.reach >= Reach::Bare {
+        return narration.min(PHRASE_TOKENS) + PHRASE_TOKENS * step.calls.len() as u32;
+    }
+    let call = |call: &Call| {
+        let result = call.result.map_or(0, |result| messages[result].tokens);
+        match call.action {
+            Action::Write | Action::Edit => call.tokens.min(2 * PHRASE_TOKENS) + names_budget(call.tokens) / 2,
+            _ if result <= SHORT_RESULT => call.tokens.min(CALL_TOKENS) + result,
+            _ => call.tokens.min(CALL_TOKENS) + PHRASE_TOKENS + names_budget(result) / 2,
+        }
+        .saturating_sub(2 * tokens::FRAME)
+    };
+    narration + step.calls.iter().map(call).sum::<u32>()
+}
+
+fn names_budget(original: u32) -> u32 {
+    excerpt::budget(original) / 2
+}
+
+/// The folder that spares the paths of these steps the most characters, with its last slash.
+pub fn best_folder<'a>(transcript: &Transcript, steps: impl Iterator<Item = &'a Step>) -> String {
+    let calls = steps.flat_map(|step| &step.calls).filter(|call| names_a_file(call));
+    let paths: Vec<String> = calls.map(|call| transcript.files.absolute(call.touches[0].file)).collect();
+    let project = format!("{}/", transcript.files.cwd().trim_end_matches('/'));
+    if 2 * paths.iter().filter(|path| path.starts_with(&project)).count() >= paths.len() {
+        return project;
+    }
+    let mut gains = AHashMap::new();
+    for folder in paths.iter().flat_map(|path| path.match_indices('/').take(32).map(|(slash, _)| &path[..=slash])) {
+        *gains.entry(folder).or_insert(0) += folder.len();
+    }
+    let is_plain = |folder: &str| !folder.contains(|c: char| c.is_control() || c == ']');
+    gains
+        .into_iter()
+        .filter(|(folder, _)| is_plain(folder))
+        .max_by_key(|&(folder, gain)| (gain, folder))
+        .map_or(project, |(folder, _)| folder.into())
+}
+
+pub fn names_a_file(call: &Call) -> bool {
+    matches!(call.action, Action::Read { .. } | Action::Write | Action::Edit)
+}
+
+pub struct Writer<'a> {
+    pub scope: &'a Scope<'a>,
+    pub folder: &'a str,
+    pub visible: &'a mut Visible,
+}
+
+impl Writer<'_> {
+    pub fn lines(&mut self, step: &Step) -> String {
+        let messages = &self.scope.session.transcript.messages;
+        let (message, mut lines) = (&messages[step.message], Vec::new());
+        let reference = Ref::Step(message.step);
+        if !message.text.trim().is_empty() {
+            lines.push(format!("{reference} said: {}", quote::passage(&message.text, self.room(usize::MAX))));
+            self.visible.add(&lines[0]);
+        }
+        for call in &step.calls {
+            let result = call.result.map(|result| &messages[result]);
+            let line = format!("{reference} {}", self.call(call, result.is_some_and(|result| !result.failed)));
+            self.visible.add(&line);
+            lines.push(line + &result.map_or(" → no result".into(), |result| self.outcome(call, result)));
+        }
+        lines.join("\n")
+    }
+
+    fn room(&self, bytes: usize) -> usize {
+        if self.scope.reach >= Reach::Bare { bytes.min(BARE_BYTES) } else { bytes }
+    }
+
+    fn is_terse(&self, call: &Call) -> bool {
+        self.scope.reach >= Reach::Bare || call.output.has_credentials
+    }
+
+    fn call(&mut self, call: &Call, succeeded: bool) -> String {
+        if !names_a_file(call) {
+            // The lines after the first may be a here-document with the credentials themselves.
+            let command =
+                call.command().map(|command| match command.split_once('\n').filter(|_| call.output.has_credentials) {
+                    Some((first, _)) => format!("{} {MARK}", quote::passage(first, self.room(CALL_BYTES))),
+                    None => quote::passage(command, self.room(CALL_BYTES)),
+                });
+            return format!("{} {}", call.tool, command.unwrap_or_else(|| self.arguments(call))).trim_end().to_owned();
+        }
+        let path = self.scope.session.transcript.files.absolute(call.touches[0].file);
+        let head =
+            format!("{} {}", call.tool, quote::passage(path.strip_prefix(self.folder).unwrap_or(&path), CALL_BYTES));
+        let (detail, written) = match call.action {
+            Action::Read { first_line: 1 } => return head,
+            Action::Read { first_line } => return format!("{head} from line {first_line}"),
+            Action::Write => {
+                let content = call.argument("content").unwrap_or_default();
+                (plural(content.lines().count(), "line"), content.to_owned())
+            }
+            _ => (
+                edit_gist(call, succeeded && !self.is_terse(call)),
+                call.replacements().flat_map(|(_, new)| [new, "\n"]).collect(),
+            ),
+        };
+        let line = if detail.is_empty() { head } else { format!("{head}, {detail}") };
+        if !succeeded || self.is_terse(call) {
+            return line;
+        }
+        self.visible.add(&line);
+        line + &self.names(&quote::lines(&written), Some(call.output.language), call.tokens)
+    }
+
+    /// Another tool's arguments, as far as they fit.
+    fn arguments(&self, call: &Call) -> String {
+        let mut shown = String::new();
+        for (name, value) in flatten(&call.arguments) {
+            shown += if shown.is_empty() { "" } else { "; " };
+            let Some(room) = self.room(CALL_BYTES).checked_sub(shown.len()) else { return shown + MARK };
+            let label = format!("{}: ", crate::text::one_line(&name, 60));
+            let is_secret = secrets::assignment_in(&label).is_some() || (call.output.has_credentials && name != "path");
+            shown.extend([label, if is_secret { MARK.into() } else { quote::passage(&value, room.max(BARE_BYTES)) }]);
+        }
+        shown
+    }
+
+    fn outcome(&mut self, call: &Call, result: &Message) -> String {
+        let reference = result.reference.map(|reference| reference.to_string()).unwrap_or_default();
+        let is_short = result.tokens <= SHORT_RESULT && result.images == 0;
+        if matches!(call.action, Action::Write | Action::Edit) && !result.failed && result.lines <= 1 {
+            return String::new();
+        }
+        let failed = if result.failed { "failed, " } else { "" };
+        let size = format!(" → {failed}{}, {reference}", stub::size(result));
+        if self.is_terse(call) {
+            return size;
+        } else if is_short {
+            let whole = quote::passage(&result.text, usize::MAX);
+            self.visible.add(&whole);
+            return if result.failed || whole.is_empty() || whole.contains(MARK) {
+                format!("{size}: {whole}")
+            } else {
+                format!(" → {whole}")
+            };
+        }
+        let lines = quote::lines(&result.text);
+        let quoted = match call.output {
+            _ if result.failed => key_lines(excerpt::cause(&lines), 3, &lines),
+            output if output.lists_files => {
+                excerpt::files(&lines, names_budget(result.tokens), |path| self.visible.add(path))
+                    .map(|files| format!(". {files}"))
+                    .unwrap_or_default()
+            }
+            output if output.is_only_files || call.action == Action::Recall => String::new(),
+            _ => key_lines(excerpt::key_lines(&lines), 3, &lines),
+        };
+        self.visible.add(&quoted);
+        size + &quoted + &self.names(&lines, call.output.is_only_files.then_some(call.output.language), result.tokens)
+    }
+
+    fn names(
+        &mut self,
+        lines: &[quote::Line],
+        code: Option<Option<crate::text::language::Language>>,
+        original: u32,
+    ) -> String {
+        let names = self.visible.rescue(lines, code, names_budget(original));
+        if names.is_empty() { names } else { format!("\n  {}{names}", stub::NAMES_TITLE) }
+    }
+}
+
+/// The best `count` picks in their own order, with a mark wherever lines are left out around them.
+fn key_lines(mut picks: Vec<excerpt::Pick>, count: usize, all: &[quote::Line]) -> String {
+    picks.sort_by_key(|pick| pick.rank);
+    picks.truncate(count);
+    picks.sort_by_key(|pick| pick.number);
+    let place = |pick: &excerpt::Pick| all.partition_point(|line| line.number < pick.number);
+    let (mut text, mut next) = (String::new(), 0);
+    for pick in &picks {
+        let gap = if place(pick) > next { "… " } else { "" };
+        text.extend([if text.is_empty() { ": " } else { "\n  " }, gap, &pick.quoted()]);
+        next = place(pick) + 1;
+    }
+    if next < all.len() && !text.is_empty() && !text.ends_with(MARK) { text + " " + MARK } else { text }
+}
+
+/// How many lines an edit took out and put in, and with `quotes` the first that it put in, or else took out.
+fn edit_gist(call: &Call, quotes: bool) -> String {
+    let (mut removed, mut added) = (Vec::new(), Vec::new());
+    for (old, new) in call.replacements() {
+        for (text, other, changed) in [(old, new, &mut removed), (new, old, &mut added)] {
+            let kept: ahash::AHashSet<&str> = other.lines().collect();
+            let lines = quote::lines(text);
+            changed
+                .extend(lines.into_iter().filter(|line| line.text.as_deref().is_none_or(|text| !kept.contains(text))));
+        }
+    }
+    if removed.is_empty() && added.is_empty() {
+        return String::new();
+    }
+    let counts = format!("-{} +{} lines", removed.len(), added.len());
+    let (verb, lines) = if added.is_empty() { (", out", &removed) } else { ("", &added) };
+    let says_something =
+        |line: &&quote::Line| line.text.as_deref().is_some_and(|text| text.contains(char::is_alphanumeric));
+    let Some(at) = lines.iter().position(|line| says_something(&line)).filter(|_| quotes) else { return counts };
+    let gist = quote::start(lines[at].text.as_deref().unwrap_or_default().trim_start(), GIST_BYTES);
+    let (before, after) =
+        (if at > 0 { "… " } else { "" }, if at + 1 < lines.len() && !gist.ends_with(MARK) { " …" } else { "" });
+    format!("{counts}{verb}: {before}{gist}{after}")
+}
