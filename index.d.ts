@@ -79,7 +79,7 @@ export declare class ContextEngine {
   footer(): string
   recall(query: wire.Query, fetch: Fetch): wire.Recalled
   /** Why a tool call must be blocked, if it must. */
-  guard(tool: string, input: unknown): string | null
+  guard(tool: string, input: unknown, fetch: Fetch): string | null
 }
 
 /** Why the package must stand aside in this version of Pi, if it must. */

@@ -7,7 +7,7 @@ mod clock;
 pub mod commands;
 pub mod curator;
 pub mod dashboard;
-mod disk;
+pub mod disk;
 pub mod engine;
 mod error;
 pub mod settings;

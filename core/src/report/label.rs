@@ -32,16 +32,12 @@ pub fn of_ref(session: &Session, reference: Ref, index: usize, detail: Detail) -
 pub fn of_message(session: &Session, index: usize, detail: Detail) -> String {
     let transcript = &session.transcript;
     let message = &transcript.messages[index];
-    let calls = match (transcript.call_of(message), transcript.step_of(message)) {
-        (Some(call), _) => std::slice::from_ref(call),
-        (_, Some(step)) => &step.calls[..],
-        _ => &[],
-    };
+    let calls = transcript.calls_behind(message);
     if calls.is_empty() || may_quote(session, transcript.steps[message.step].message, detail) {
         return one_line(&transcript.describe(message), 200);
     }
     let tool_and_paths = |call: &Call| {
-        let paths = call.files.iter().map(|&file| transcript.files.all[file].path.as_str());
+        let paths = call.files().map(|file| transcript.files.all[file].path.as_str());
         std::iter::once(call.tool.as_str()).chain(paths).collect::<Vec<_>>().join(" ")
     };
     one_line(&calls.iter().map(tool_and_paths).collect::<Vec<_>>().join("; "), 200)

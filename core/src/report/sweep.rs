@@ -95,6 +95,7 @@ pub(super) fn summary(session: &Session, sweep: &Sweep) -> String {
         Cause::ColdCache => "there was no cache to lose",
         Cause::Limit => "room was running out",
         Cause::Command => "you asked",
+        Cause::Upgrade => "an older version had removed them in another form",
         _ => "keeping them cost more",
     };
     format!("Swept {what}, freeing about {} tokens: {why}", abbreviate(sweep.freed))

@@ -81,8 +81,8 @@ fn offers(session: &Session, verb: &str) -> Vec<Offer> {
             let rows = items.iter().rev().map(|item| ListedItem::of(session, item, Detail::Private, item.at));
             offers.extend(rows.map(|row| (row.reference, format!("{}, {} tokens", one_line(&row.what, 60), row.size))));
         }
-        let files = calls.iter().flat_map(|call| &call.files);
-        offers.extend(files.map(|&file| (transcript.files.all[file].path.clone(), "file".into())));
+        let files = calls.iter().flat_map(|call| call.files());
+        offers.extend(files.map(|file| (transcript.files.all[file].path.clone(), "file".into())));
     }
     let mut seen = ahash::AHashSet::new();
     // A file's name may hold characters that a terminal would act on.

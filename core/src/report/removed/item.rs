@@ -42,7 +42,7 @@ pub struct Item<'a> {
 impl<'a> Item<'a> {
     /// The item that a message is in `view`. None if the message is sent whole, or belongs to its step's item.
     pub(crate) fn at(session: &Session, view: &'a View, index: usize) -> Option<Self> {
-        let Session { transcript, route, meter, .. } = session;
+        let Session { transcript, meter, .. } = session;
         let message = &transcript.messages[index];
         let is_ours = |index: &usize| view.shapes[*index].withheld.is_none();
         let step_results = || transcript.step_of(message).into_iter().flat_map(|step| step.results()).filter(is_ours);
@@ -68,7 +68,7 @@ impl<'a> Item<'a> {
             return (!goes_with_step)
                 .then(|| item(Fate::Compacted, "compacted into a summary", at, step_results().collect()));
         }
-        match view.shown(transcript, route, index) {
+        match view.shown(transcript, index) {
             Shown::Replaced(applied) => Some(removed(applied, applied, Vec::new())),
             Shown::Folded(fold) => {
                 // The step goes by the rule that took its largest result, so a fold does not change an item's rule.

@@ -114,7 +114,7 @@ fn holding(session: &Session, text: &str) -> impl Fn(&Item) -> bool {
         let holds = |text: &str| pattern.as_ref().is_some_and(|pattern| pattern.is_match(text));
         readable.any(|&index| match item.reference {
             Ref::Thinking(_) => session.transcript.messages[index].thinking.as_deref().is_some_and(holds),
-            _ => holds(&session.transcript.messages[index].text),
+            _ => holds(&session.transcript.text(index)),
         })
     }
 }
