@@ -43,10 +43,8 @@ impl<'a> Plan<'a> {
             Decision::Remove(removal) => transcript.index_of(&removal.target),
             _ => None,
         };
-        let stands_alone = |&index: &usize| {
-            transcript.messages[index].call.is_none() || effect.view.fold_over(transcript, index).is_none()
-        };
-        let mut items: Vec<usize> = record.decisions.iter().filter_map(target).filter(stands_alone).collect();
+        let is_item = |&index: &usize| effect.view.shown(transcript, index).has_stand_in();
+        let mut items: Vec<usize> = record.decisions.iter().filter_map(target).filter(is_item).collect();
         items.sort_unstable();
         Ok(Self { record, effect, items })
     }

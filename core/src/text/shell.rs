@@ -78,7 +78,7 @@ pub struct Analysis {
     pub shows_credentials: bool,
     pub files: Vec<FileUse>,
     /// Patterns such as `src/*.js` whose files it prints. Only the disk at the time knew which those were.
-    pub globs: Vec<String>,
+    pub globs: Vec<FileUse>,
     /// The first file that it searches, which tells the language of the lines that it prints.
     pub searched: Option<String>,
     /// Where `cd` has led so far, with its last slash.
@@ -131,7 +131,7 @@ impl Analysis {
         if is_path(word) && !path.contains('$') && !path.starts_with("/dev/") {
             self.files.push(FileUse { path, operation, is_whole });
         } else if operation == Operation::Read && word.contains('*') && is_path(&word.replace('*', "a")) {
-            self.globs.push(path);
+            self.globs.push(FileUse { path, operation, is_whole });
         }
     }
 
@@ -247,7 +247,7 @@ mod tests {
     fn a_file_is_whole_only_if_nothing_filters_it() {
         let files = analyse("cat a.ts; cat b.ts | head; head c.ts").files;
         assert_eq!(files.iter().map(|file| file.is_whole).collect::<Vec<_>>(), [true, false, false]);
-        assert_eq!(analyse("cd src && cat *.js").globs, ["src/*.js"]);
+        assert_eq!(analyse("cd src && cat *.js").globs[0].path, "src/*.js");
     }
 
     #[test]

@@ -121,10 +121,7 @@ impl Session {
         }
         sweep.items.sort_unstable();
         sweep.items.dedup();
-        let Self { transcript, view, .. } = self;
-        sweep
-            .items
-            .retain(|&index| transcript.messages[index].call.is_none() || view.fold_over(transcript, index).is_none());
+        sweep.items.retain(|&index| self.shown(index).has_stand_in());
         self.sweeps.push(sweep);
     }
 

@@ -92,8 +92,8 @@ impl Call {
                 let first = analysis
                     .files
                     .first()
-                    .map(|file| &file.path)
                     .or(analysis.globs.first())
+                    .map(|file| &file.path)
                     .or(analysis.searched.as_ref());
                 output = Output {
                     shows_files: analysis.shows_files,

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Action, Call, FileId, Message, Touch, Transcript};
+use super::{Action, Call, FileId, Message, Ref, Touch, Transcript};
 use crate::text::shell::Operation;
 
 /// Copies are tracked this deep, which bounds `deduplication.maxOccurrences`.
@@ -64,8 +64,16 @@ impl Transcript {
         let refs = call.argument("ref").and_then(|typed| self.select(typed).ok()).unwrap_or_default();
         let recalled: Vec<&Message> = refs.iter().filter_map(|&one| Some(&self.messages[self.resolve(one)?])).collect();
         let sources = recalled.iter().flat_map(|message| self.calls_behind(message));
-        let is_complete =
-            refs.len() == 1 && message.text.lines().next().is_some_and(|head| head.contains("(complete)"));
+        // Each item of the answer has a heading such as `r3, read a.ts (complete):`.
+        let complete = message.text.lines().filter(|line| line.contains(" (complete)"));
+        let complete: Vec<Ref> = complete.filter_map(|line| line.split_once(", ")?.0.parse().ok()).collect();
+        let is_complete = |source: &Call, touch: &Touch| {
+            let result = source.result.map(|result| &self.messages[result]);
+            let is_read = touch.operation == Operation::Read;
+            let holder =
+                result.and_then(|result| if is_read { result.reference } else { Some(Ref::Step(result.step)) });
+            holder.is_some_and(|holder| complete.contains(&holder))
+        };
         let (mut touches, mut has_credentials) = (Vec::new(), false);
         for source in sources {
             has_credentials |= source.output.has_credentials;
@@ -74,7 +82,7 @@ impl Transcript {
             };
             let again = |touch: &Touch| Touch {
                 operation: Operation::Read,
-                is_whole: is_complete && touch.is_whole && is_current(touch),
+                is_whole: is_complete(source, touch) && touch.is_whole && is_current(touch),
                 ..*touch
             };
             touches.extend(source.touches.iter().map(again));

@@ -222,7 +222,10 @@ impl View {
             Decision::Append { target, .. } => return live(target).map(|_| transcript.live_from),
             Decision::Restore { target } => live(target).filter(|&index| self.is_removed(transcript, index))?,
             Decision::RestoreThinking { target } => live(target)?,
-            Decision::UndoRestore => self.restores.latest(transcript).next()?,
+            Decision::UndoRestore => {
+                let step = transcript.messages[self.restores.latest(transcript).next()?].step;
+                return Some(self.refolding_starts_at(transcript, step));
+            }
             Decision::Pin { pin } => {
                 let pinned = Pinned::new(pin.clone());
                 let removed = pinned.messages(transcript).filter(|&index| self.is_removed(transcript, index));

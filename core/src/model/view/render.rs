@@ -17,6 +17,13 @@ pub enum Shown<'a> {
     Absent,
 }
 
+impl Shown<'_> {
+    /// Whether a stub, a cut or lines of a log stand for the message. Each such message counts as one removed item.
+    pub fn has_stand_in(self) -> bool {
+        matches!(self, Self::Replaced(_) | Self::Folded(_))
+    }
+}
+
 /// What the extension does to one message. With no field set but `id`, it leaves the message alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
