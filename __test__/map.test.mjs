@@ -87,8 +87,12 @@ test("/context-map draws the map in the terminal, and writes a private report wi
 });
 
 test("a report holds its own session's paths and figures, no content, and stays at the path that was printed", async (t) => {
-  const pi = await start(t, { files: { ...files, "notes.txt": `DB_PASSWORD=private\n${lines(300, (n) => `private ${n}`)}` } });
-  const elsewhere = await startPi(t, { config: `analytics: {dbPath: ${JSON.stringify(`${pi.home}/.pi-ninja/pcn.sqlite`)}}` });
+  const pi = await start(t, {
+    files: { ...files, "notes.txt": `DB_PASSWORD=private\n${lines(300, (n) => `private ${n}`)}` },
+  });
+  const elsewhere = await startPi(t, {
+    config: `analytics: {dbPath: ${JSON.stringify(`${pi.home}/.pi-ninja/pcn.sqlite`)}}`,
+  });
   await elsewhere.prompt("Another project.");
   await elsewhere.stop();
   await pi.send({ type: "set_session_name", name: "A private name" });
@@ -100,7 +104,9 @@ test("a report holds its own session's paths and figures, no content, and stays 
   const html = readFileSync(path, "utf8");
   assert.equal(html, readFileSync(reportPath(pi), "utf8"));
   assert.doesNotMatch(JSON.stringify(dataIn(html)).replaceAll(pi.cwd, ""), /private|DB_PASSWORD|Applies part/);
-  assert.ok(!html.includes(elsewhere.cwd) && dataIn(html).snapshot.removed.rows.some(({ what }) => /notes\.txt/.test(what)));
+  assert.ok(
+    !html.includes(elsewhere.cwd) && dataIn(html).snapshot.removed.rows.some(({ what }) => /notes\.txt/.test(what)),
+  );
 
   await pi.send({ type: "new_session" });
   await pi.command("/context-map");

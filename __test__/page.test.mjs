@@ -180,7 +180,9 @@ test("the history lists every session, tells them apart, and follows another Pi'
   const database = new DatabaseSync(path);
   for (let n = 0; n < 70; n++) {
     database.prepare("INSERT INTO sessions VALUES (?, ?)").run(`old-${n}`, n % 2 ? "/shop/app" : "/blog/app");
-    database.prepare("INSERT INTO calls VALUES ('e', ?, 'step', ?, 'm', 1, 1, 0, 0, 2, 1, 9, 9, NULL, 0)").run(n + 1, `old-${n}`);
+    database
+      .prepare("INSERT INTO calls VALUES ('e', ?, 'step', ?, 'm', 1, 1, 0, 0, 2, 1, 9, 9, NULL, 0)")
+      .run(n + 1, `old-${n}`);
   }
   database.close();
   const page = await visit(t, await serve(await pi.start()));

@@ -64,7 +64,9 @@ test("a restore does what it says at the price that it gives, and brings no swee
   await pi.command("/pcn sweep");
   const before = await pi.prompt("More.", reads(6, 2), idle(14));
   const said = await pi.command("/removed restore r1");
-  const [, grows, price] = /grows by about ([\d.]+)k tokens\. Rewriting the cache costs about \$([\d.]+) once/.exec(said);
+  const [, grows, price] = /grows by about ([\d.]+)k tokens\. Rewriting the cache costs about \$([\d.]+) once/.exec(
+    said,
+  );
   const after = await pi.prompt("Go.");
   const near = (stated, real) => assert.ok(Math.abs(stated / real - 1) < 0.15, `${stated} for ${real}`);
   near(1000 * grows, after.tokens - before.tokens);

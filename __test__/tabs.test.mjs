@@ -53,8 +53,7 @@ test("a tab does not turn to a second Pi that takes its port", async (t) => {
   await theirs.goto(link.href);
   await shows(theirs, "#name", "Theirs.");
 
-  for (let retry = 0; retry < 2; retry++)
-    assert.equal((await page.waitForResponse(/\/events/)).status(), 401);
+  for (let retry = 0; retry < 2; retry++) assert.equal((await page.waitForResponse(/\/events/)).status(), 401);
   await shows(page, "#notice", "Another Pi now has this address");
   assert.equal(await page.textContent("#name"), "Mine.");
   await page.goto((await serve(pi)).href);

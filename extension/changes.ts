@@ -49,8 +49,7 @@ function changeResult(message: ToolResultMessage, { text, keepImages, log, dropI
 export function applyChange(message: Message, change: Change | undefined): Message | undefined {
   if (!change) return message;
   if (change.drop) return undefined;
-  if (change.note)
-    return { role: "user", content: [textBlock(change.note)], timestamp: message.timestamp };
+  if (change.note) return { role: "user", content: [textBlock(change.note)], timestamp: message.timestamp };
   if (message.role === "assistant") return changeReply(message, change);
   if (message.role === "toolResult") return changeResult(message, change);
   if (message.role === "compactionSummary") return { ...message, summary: message.summary + (change.append ?? "") };

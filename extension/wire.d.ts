@@ -50,6 +50,14 @@ text?: string,
  */
 keepImages?: boolean,
 /**
+ * Goes after a result's content.
+ */
+log?: string,
+/**
+ * A folded step's own lines of its log. A summariser gets these, since Pi cuts each result short for it.
+ */
+lines?: string,
+/**
  * Replaces the message with a user message.
  */
 note?: string, drop?: boolean,
@@ -124,7 +132,7 @@ export type Contents = { original: string, stub: string, };
  */
 export type ContextMap = { total: number,
 /**
- * The total rests on no count by the provider, or the context has changed since the last.
+ * The provider has not counted this context: there is no reply yet, or it has changed since the last one.
  */
 estimated: boolean, window: number, limit: number | null, keptOut: number, thinking: number, slices: Array<Share>, files: Array<MappedFile>, heaviest: Array<HeavyItem>, insights: Array<Insight>, };
 
@@ -212,7 +220,19 @@ byRule: boolean, };
 
 export type Listing = { summary: string, rows: Array<ListedItem>, };
 
-export type MappedFile = { path: string, tokens: number, keptOut: number, operation: "Read" | "Write" | "Edit", status: Status, };
+export type MappedFile = { path: string, sight: Sight,
+/**
+ * Where the answer comes from, such as `lines 1-200, in r3`. It quotes nothing of the conversation.
+ */
+note: string,
+/**
+ * What all its copies and stubs take up in the view.
+ */
+tokens: number,
+/**
+ * A message that holds several files does not say where one ends, so they share its size equally.
+ */
+isShareGuessed: boolean, operation: "Read" | "Write" | "Edit", status: Status, };
 
 /**
  * What the chart shows above a step.
@@ -294,9 +314,9 @@ export type Query = { ref?: string, pattern?: string, offset?: number, limit?: n
 
 export type Recalled = { text: string,
 /**
- * The entry whose images go with the text.
+ * The entries whose images go with the text.
  */
-imagesOf: string | null, };
+imagesOf: Array<string>, };
 
 /**
  * The end of a list of removed items, the latest first.
@@ -323,6 +343,11 @@ filter: string, bySize: boolean, };
 
 export type Share = { slice: Slice, tokens: number, percent: number, };
 
+/**
+ * How much of a file the next request holds.
+ */
+export type Sight = "Whole" | "In part" | "Outline" | "Not at all";
+
 export type Slice = "System" | "Tools" | "History" | "Files" | "Summaries";
 
 export type Snapshot = { at: number, branch: string | null, model: string,
@@ -346,7 +371,7 @@ name: string | null, role: string | null, };
 export type Start = { live: boolean, snapshot: Snapshot | null, };
 
 /**
- * Where a file was last touched: in the last 30% of the messages, the middle, or the first 30%.
+ * When a file was last touched: in the newest 30% of the messages, the middle, or the oldest 30%.
  */
 export type Status = "Active" | "Stale" | "Legacy";
 

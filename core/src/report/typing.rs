@@ -1,6 +1,6 @@
 //! Reading what people type after a command.
 
-use crate::text::one_line;
+use crate::{model::session::Session, text::one_line};
 
 /// Longer text is no typo of anything, and comparing it would be slow.
 const LONGEST_GUESSED: usize = 200;
@@ -19,6 +19,21 @@ pub fn words(typed: &str) -> Vec<&str> {
         rest = after.trim_start();
     }
     words
+}
+
+/// Words that a row must all hold, in any case. A path matches however it is spelt: `./src/a.js`, or from the root.
+pub struct Filter(Vec<[String; 2]>);
+
+impl Filter {
+    pub fn new(session: &Session, typed: &str) -> Self {
+        let spellings = |word: &str| [word.to_lowercase(), session.transcript.files.normalise(word).to_lowercase()];
+        Self(words(typed).into_iter().map(spellings).collect())
+    }
+
+    pub fn matches(&self, row: &str) -> bool {
+        let row = row.to_lowercase();
+        self.0.iter().all(|spellings| spellings.iter().any(|word| row.contains(word)))
+    }
 }
 
 /// The candidate that `typed` most likely misspells, if one is close enough. Case does not count.

@@ -5,12 +5,13 @@ use std::path::Path;
 use pcn_core::{
     report::{
         Detail, Reply,
-        map::{ContextMap, Status},
+        map::{ContextMap, MappedFile, Sight},
+        typing::Filter,
     },
     text::{abbreviate, one_line},
 };
 
-use super::{Forms, keywords, status, table, unknown, usage};
+use super::{Forms, keywords, status, subject, table, unknown, usage};
 use crate::app::{
     dashboard::{self, Shared, Snapshot, hub, page},
     disk,
@@ -18,7 +19,10 @@ use crate::app::{
     error::Result,
 };
 
-pub const FORMS: Forms = &[("stop", "stop the dashboard's server")];
+pub const FORMS: Forms = &[
+    ("files", "every file, and how much of it the model sees; words after it filter the rows"),
+    ("stop", "stop the dashboard's server"),
+];
 
 const BAR: u32 = 30;
 const HEAVIEST: usize = 5;
@@ -29,6 +33,7 @@ pub fn run(shared: &Shared, arguments: &str, serves: bool, now: f64) -> Reply {
         [] | ["enable" | "show" | "status"] => show(shared, serves, now),
         ["disable"] if hub::stop_for_user() => Reply::info("The dashboard is stopped. /context-map starts it again."),
         ["disable"] => Reply::info("The dashboard is not running."),
+        ["files" | "list", ..] => list_files(&shared.lock(), subject(arguments)),
         ["help"] => Reply::info(usage("context-map", FORMS)),
         _ => unknown("context-map", FORMS, arguments),
     }
@@ -97,18 +102,43 @@ fn draw(map: &ContextMap) -> String {
     let heaviest = map.heaviest.iter().take(HEAVIEST);
     lines.extend(heaviest.map(|item| format!("  {:>5}  {}", abbreviate(item.tokens), one_line(&item.label, 66))));
     if !map.files.is_empty() {
-        let count = |status| map.files.iter().filter(|file| file.status == status).count();
-        let [active, stale, legacy] = [Status::Active, Status::Stale, Status::Legacy].map(count);
-        lines.push(format!("\nFiles: {active} active, {stale} stale, {legacy} legacy"));
-        let files = map.files.iter().take(HEAVIEST).map(|file| {
-            let (status, path) = (format!("{:?}", file.status), one_line(&file.path, 120));
-            format!("  {:>5}  {:5}  {status:6}  {path}", abbreviate(file.tokens), file.operation)
-        });
-        lines.extend(files);
+        lines.push(format!("\n{}", draw_files(&map.files, HEAVIEST)));
     }
     if !map.insights.is_empty() {
         lines.push(String::new());
         lines.extend(map.insights.iter().map(|insight| format!("{}  {}", insight.text, insight.command)));
     }
     lines.join("\n")
+}
+
+/// The heaviest `most` of these files, under a count of all of them.
+fn draw_files(files: &[MappedFile], most: usize) -> String {
+    let count = |sight: Sight| {
+        let count = files.iter().filter(|file| file.sight == sight).count();
+        (count > 0).then(|| format!("{count} {}", sight.to_string().to_lowercase()))
+    };
+    let counts: Vec<String> =
+        [Sight::Whole, Sight::Part, Sight::Outline, Sight::Nothing].into_iter().filter_map(count).collect();
+    let mut lines = vec![format!("Files that the model sees: {}", counts.join(", "))];
+    lines.extend(files.iter().take(most).map(file_row));
+    if files.len() > most {
+        lines.push(format!("  and {} more: /context-map files", files.len() - most));
+    }
+    lines.push("  Active, Stale and Legacy say when a file was last touched: lately, midway or early on.".into());
+    lines.join("\n")
+}
+
+fn file_row(file: &MappedFile) -> String {
+    let MappedFile { operation, status, note, .. } = file;
+    let size = format!("{}{}", if file.is_share_guessed { "~" } else { "" }, abbreviate(file.tokens));
+    let (sight, path) = (file.sight.to_string(), one_line(&file.path, 120));
+    format!("  {size:>5}  {sight:10}  {path}  ({operation} · {status:?} · {note})")
+}
+
+/// The answer to `/context-map files WORDS`.
+fn list_files(engine: &Engine, filter: &str) -> Reply {
+    let mut files = engine.map(Detail::Private).files;
+    let wanted = Filter::new(engine.session(), filter);
+    files.retain(|file| wanted.matches(&format!("{} {}", file_row(file), file.path)));
+    Reply::info(if files.is_empty() { "No file matches.".into() } else { draw_files(&files, usize::MAX) })
 }

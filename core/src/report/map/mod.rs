@@ -1,20 +1,18 @@
 //! The map: what the next request is made of.
 
+mod copies;
+mod files;
 mod insights;
 
 use std::cmp::Reverse;
 
+pub use files::{MappedFile, Sight, Status};
 pub use insights::Insight;
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::{
-    model::{
-        entry::Kind,
-        session::Session,
-        transcript::{Call, Operation},
-        view::Shown,
-    },
+    model::{entry::Kind, session::Session, transcript::Call, view::Shown},
     policy::Settings,
     report::{Detail, label},
     text::{one_line, tokens},
@@ -27,7 +25,7 @@ const INSTRUCTIONS: &str = "project_context";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 pub enum Slice {
     System,
-    /// Their definitions, and the calls and results that are not about a file.
+    /// Tool definitions, and the calls and results that are not about a file.
     Tools,
     History,
     Files,
@@ -43,25 +41,6 @@ pub struct Share {
     pub percent: u32,
 }
 
-/// Where a file was last touched: in the last 30% of the messages, the middle, or the first 30%.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
-pub enum Status {
-    Active,
-    Stale,
-    Legacy,
-}
-
-#[derive(Debug, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct MappedFile {
-    pub path: String,
-    pub tokens: u32,
-    pub kept_out: u32,
-    #[ts(type = r#""Read" | "Write" | "Edit""#)]
-    pub operation: &'static str,
-    pub status: Status,
-}
-
 #[derive(Debug, Serialize, TS)]
 pub struct HeavyItem {
     pub label: String,
@@ -74,7 +53,7 @@ pub struct HeavyItem {
 #[serde(rename_all = "camelCase")]
 pub struct ContextMap {
     pub total: u32,
-    /// The total rests on no count by the provider, or the context has changed since the last.
+    /// The provider has not counted this context: there is no reply yet, or it has changed since the last one.
     pub estimated: bool,
     pub window: u32,
     pub limit: Option<u32>,
@@ -103,6 +82,9 @@ impl ContextMap {
         let scale = f64::from(total) / f64::from(session.size().view.max(1));
         let scaled = |estimate: u32| (f64::from(estimate) * scale).round() as u32;
         let (tokens, percents) = (apportion(total, weights.slices), apportion(100, weights.slices));
+        let instructions = if session.transcript.has_section(INSTRUCTIONS) { instructions } else { &[] };
+        let mut files = files::of(session, instructions);
+        files.iter_mut().for_each(|file| file.tokens = scaled(file.tokens));
         let mut heaviest = heaviest(session, instructions, detail);
         heaviest.iter_mut().for_each(|item| item.tokens = scaled(item.tokens));
         let mut map = Self {
@@ -113,7 +95,7 @@ impl ContextMap {
             kept_out: session.raw_tokens().saturating_sub(session.view_tokens()),
             thinking: scaled(weights.thinking),
             slices: (0..5).map(|at| Share { slice: SLICES[at], tokens: tokens[at], percent: percents[at] }).collect(),
-            files: files(session, &weights, scaled),
+            files,
             heaviest,
             insights: Vec::new(),
         };
@@ -122,7 +104,8 @@ impl ContextMap {
     }
 }
 
-/// As Pi counts it: the last reply's usage and whatever came after. Where that is stale, the view's own size.
+/// The size of the next request, and whether it is an estimate. Like Pi, this takes the last reply's usage and adds what
+/// came after. When a sweep, a compaction or another model has made that usage stale, it takes the view's own size.
 fn total(session: &Session) -> (u32, bool) {
     let Session { transcript, view, meter, route, .. } = session;
     let fresh = view.changed_from.is_none() && !meter.compacted;
@@ -143,56 +126,32 @@ fn apportion(whole: u32, weights: [u32; 5]) -> [u32; 5] {
     })
 }
 
-#[derive(Clone, Copy, Default)]
-struct FileWeight {
-    view: u32,
-    raw: u32,
-    last_message: Option<usize>,
-}
-
 /// Estimated tokens of the view, by what they are for.
 struct Weights {
     slices: [u32; 5],
     thinking: u32,
-    files: Vec<FileWeight>,
 }
 
 impl Weights {
     fn of(session: &Session) -> Self {
         let Session { transcript, view, route, .. } = session;
-        let files = vec![FileWeight::default(); transcript.files.all.len()];
-        let mut weights = Self { slices: [0; 5], thinking: 0, files };
+        let (mut slices, mut thinking) = ([0; 5], 0);
         for ((is_tool, _), tokens) in &transcript.system {
-            weights.slices[if *is_tool { Slice::Tools } else { Slice::System } as usize] += tokens;
+            slices[if *is_tool { Slice::Tools } else { Slice::System } as usize] += tokens;
         }
         for (index, message) in transcript.messages.iter().enumerate().skip(transcript.live_from) {
             let mut rest = session.tokens_of(index);
-            if let Some(call) = transcript.call_of(message) {
-                weights.add(call, std::mem::take(&mut rest), message.tokens, index);
-            } else if let Some(step) = transcript.step_of(message) {
-                let whole = matches!(session.shown(index), Shown::Whole);
+            if let Some(step) = transcript.step_of(message).filter(|_| matches!(session.shown(index), Shown::Whole)) {
                 for call in &step.calls {
-                    let tokens = if whole { call.tokens.min(rest) } else { 0 };
-                    weights.add(call, tokens, call.tokens, index);
+                    let tokens = call.tokens.min(rest);
+                    slices[slice_of_call(call) as usize] += tokens;
                     rest -= tokens;
                 }
-                weights.thinking += view.thinking_tokens(transcript, route, index);
+                thinking += view.thinking_tokens(transcript, route, index);
             }
-            weights.slices[slice_of(session, index) as usize] += rest;
+            slices[slice_of(session, index) as usize] += rest;
         }
-        weights
-    }
-
-    fn add(&mut self, call: &Call, view: u32, raw: u32, message: usize) {
-        self.slices[slice_of_call(call) as usize] += view;
-        // A command that prints several files does not say where one ends.
-        let count = call.touches.len() as u32;
-        for file in call.files() {
-            let weight = &mut self.files[file];
-            weight.view += view / count;
-            weight.raw += raw / count;
-            weight.last_message = Some(message);
-        }
+        Self { slices, thinking }
     }
 }
 
@@ -210,29 +169,7 @@ fn slice_of(session: &Session, index: usize) -> Slice {
     }
 }
 
-fn files(session: &Session, weights: &Weights, scaled: impl Fn(u32) -> u32) -> Vec<MappedFile> {
-    let transcript = &session.transcript;
-    let live = transcript.messages.len() - transcript.live_from;
-    let file = |(file, weight): (&crate::model::transcript::File, &FileWeight)| {
-        let status = match 10 * (weight.last_message? + 1 - transcript.live_from) {
-            tenths if tenths > 7 * live => Status::Active,
-            tenths if tenths > 3 * live => Status::Stale,
-            _ => Status::Legacy,
-        };
-        let operation = match file.last_operation {
-            Operation::Read => "Read",
-            Operation::Write => "Write",
-            Operation::Edit => "Edit",
-        };
-        let (tokens, kept_out) = (scaled(weight.view), scaled(weight.raw.saturating_sub(weight.view)));
-        Some(MappedFile { path: file.path.clone(), tokens, kept_out, operation, status })
-    };
-    let mut files: Vec<MappedFile> = transcript.files.all.iter().zip(&weights.files).filter_map(file).collect();
-    files.sort_by_key(|file| Reverse((file.tokens, file.kept_out)));
-    files
-}
-
-/// In estimated tokens.
+/// The largest messages and parts of the system prompt, in estimated tokens.
 fn heaviest(session: &Session, instructions: &[(String, u32)], detail: Detail) -> Vec<HeavyItem> {
     let transcript = &session.transcript;
     let mut messages: Vec<usize> = (transcript.live_from..transcript.messages.len()).collect();
@@ -246,7 +183,6 @@ fn heaviest(session: &Session, instructions: &[(String, u32)], detail: Detail) -
         let label = format!("{} {}", message.reference?, label::of_message(session, index, detail));
         Some(HeavyItem { label, slice: bulk.map_or_else(|| slice_of(session, index), slice_of_call), tokens })
     });
-    let instructions = if transcript.has_section(INSTRUCTIONS) { instructions } else { &[] };
     let system = transcript.system.iter().filter(|((_, name), _)| instructions.is_empty() || name != INSTRUCTIONS);
     let system = system.map(|((is_tool, name), &tokens)| {
         let (slice, what) = if *is_tool { (Slice::Tools, "tool definition") } else { (Slice::System, "system prompt") };

@@ -11,7 +11,7 @@ use crate::{
     error::{Refusal, Result},
     model::{session::Session, transcript::Ref},
     policy::recall::Recall,
-    report::{Detail, label},
+    report::{Detail, label, typing::Filter},
     text::{abbreviate, plural, terminal::inert},
 };
 
@@ -83,13 +83,9 @@ pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
         items.sort_by_key(|item| Reverse(item.tokens));
     }
     let rows = items.iter().map(|item| (item, ListedItem::of(session, item, Detail::Private, now)));
-    // Rows hold paths as the project spells them, so `./src/a.js` and its absolute path must match `src/a.js`.
-    let spellings = |word: &str| [word.to_lowercase(), session.transcript.files.normalise(word).to_lowercase()];
-    let words: Vec<_> = selection.filter.split_whitespace().map(spellings).collect();
-    let (mut found, rest): (Vec<_>, Vec<_>) = rows.partition(|(_, row)| {
-        let text = format!("{} {} {}", row.reference, row.what, row.reason).to_lowercase();
-        words.iter().all(|spellings| spellings.iter().any(|word| text.contains(word)))
-    });
+    let filter = Filter::new(session, &selection.filter);
+    let (mut found, rest): (Vec<_>, Vec<_>) =
+        rows.partition(|(_, row)| filter.matches(&format!("{} {} {}", row.reference, row.what, row.reason)));
     let searches_text = found.is_empty();
     if searches_text {
         let holds = holding(session, selection.filter.trim());
@@ -98,7 +94,7 @@ pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
     let tokens = abbreviate(found.iter().map(|(item, _)| item.tokens).fold(0, u32::saturating_add));
     let summary = match found.len() {
         _ if items.is_empty() => String::new(),
-        _ if words.is_empty() => format!("{tally}, about {tokens} tokens as they were"),
+        _ if selection.filter.trim().is_empty() => format!("{tally}, about {tokens} tokens as they were"),
         0 => format!("none of {tally}"),
         count if searches_text => format!("the text is in {count} of {tally}"),
         count => format!("{count} of {tally}, about {tokens} tokens as they were"),

@@ -5,8 +5,8 @@ import { abbreviate, dotted, exact } from "./format.js";
 
 /** More than this are found by searching. */
 const MOST_FILES = 300;
-/** @type {Record<Sight, string>} */
-const SIGHTS = { whole: "Whole", part: "In part", outline: "Outline", none: "Not at all" };
+/** The class that colours each answer. @type {Record<Sight, string>} */
+const TONES = { Whole: "whole", "In part": "part", Outline: "outline", "Not at all": "none" };
 const FILTERS = /** @type {const} */ (["sight", "status", "operation"]);
 
 /** @type {MappedFile[]} */
@@ -54,7 +54,7 @@ function drawFiles() {
             el("span", "path", ...file.path.split(/(?<=\/)/).flatMap((part) => [part, el("wbr")])),
             el("span", "quiet", dotted(file.operation, file.status, file.note)),
           ),
-          el("span", `badge ${file.sight}`, SIGHTS[file.sight]),
+          el("span", `badge ${TONES[file.sight]}`, file.sight),
           bar(file.share, "optional"),
           el("span", "number", file.tokens),
         );
