@@ -8,6 +8,7 @@ import { createPi, startPi, writeFiles } from "./support/pi.mjs";
 import { project } from "./support/samples.mjs";
 import { openScreen } from "./support/screen.mjs";
 import { assertExtends, isSwept, prose, reads, sweepAfter } from "./support/session.mjs";
+import { sweep } from "./support/stubs.mjs";
 
 const files = project(3);
 const CONFIG = ".pi-ninja/config.yaml";
@@ -132,7 +133,7 @@ test("in the terminal a sweep leaves one line, which expands, survives a reload 
   await screen.shows(/Swept .*Done\./s);
   await screen.enter("/test-reload");
   await screen.shows(/Reloaded/);
-  assert.equal(screen.text().match(line).length, 1);
+  assert.equal(screen.text().match(line)?.length, 1, screen.text());
   screen.press("C-o");
   await screen.shows(/no cache to lose *\n.*\n? +[rs]\d +\S+ +.*read src\/part\d.ts: /);
   assert.doesNotMatch(pi.model.last.raw, /Swept/);
@@ -191,8 +192,10 @@ test("a config as people save it gives the same result as a clean one", async (t
   ];
   for (const form of forms) {
     writeFiles(pi.home, { [CONFIG]: form });
-    const { results } = await pi.prompt("Count.", bash("seq 1000"));
-    assert.match(results.at(-1), /^(\d+\n){7}\[pcn .*\n998\n999\n1000\n?$/, `${form}`);
+    await pi.send({ type: "new_session" });
+    await pi.prompt("Count.", bash("seq 1000"), idle(4));
+    const { results } = await sweep(pi);
+    assert.match(results[0], /^(\d+\n){7}\[pcn .*\n998\n999\n1000\n?$/, `${form}`);
   }
   assert.deepEqual(pi.notices, []);
 });

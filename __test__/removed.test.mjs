@@ -8,7 +8,6 @@ import {
   assertExtends,
   assertPaired,
   mapping,
-  NOTE,
   prose,
   reads,
   resumeWithEntries,
@@ -18,8 +17,9 @@ import {
 import { advance, SHORT_HOLDS, stubbed, sweepOld } from "./support/stubs.mjs";
 
 const files = project(4, 8);
-/** The model takes no folds unless a test says so, which keeps each result in its place. */
 const start = (t, options) => startPi(t, { models: [LOCAL], config: SHORT_HOLDS, ...options });
+/** Which of these files, all of which were read, a request no longer holds whole. */
+const gone = ({ results }, ...numbers) => numbers.filter((n) => !results.includes(files[`src/part${n}.ts`]));
 const refs = (text) => text.match(/^[rstu]\d+(?= )/gm);
 
 test("the list says what, how big, why and when, and can be filtered and sorted", async (t) => {
@@ -48,14 +48,14 @@ test("a restore takes effect on the next request, stays, and follows the branch"
   const { id } = (await pi.entries()).at(-1);
   assert.match(await pi.command("/removed restore R1, r3"), /Restored 2 items .* grows by about/);
   assert.equal((await pi.prompt("Next.")).results[0], files["src/part0.ts"]);
-  assert.deepEqual(stubbed(await sweepOld(pi)), [1]);
+  assert.deepEqual(gone(await sweepOld(pi), 0, 1, 2), [1]);
   const before = pi.model.last;
   await pi.restart();
   assertExtends(await pi.prompt("Resumed."), before);
   await pi.command(`/test-tree ${id}`);
   assertExtends(await pi.prompt("Elsewhere."), swept);
   await pi.command("/removed restore all");
-  assert.deepEqual(stubbed(await sweepOld(pi)), []);
+  assert.deepEqual(gone(await sweepOld(pi), 0, 1, 2), []);
 });
 
 test("a restore does what it says at the price that it gives, and brings no sweep with it", async (t) => {
@@ -112,7 +112,8 @@ test("each word after /pcn pin is a pin, and one that matches nothing says so", 
 
 test("restoring a folded step, or its result, brings the call back whole", async (t) => {
   const pi = await start(t, { models: [GPT] });
-  assert.match((await sweepOld(pi, write("a.md", prose(500, "alpha")), write("b.md", prose(500, "beta")))).text, NOTE);
+  const folded = await sweepOld(pi, write("a.md", prose(500, "alpha")), write("b.md", prose(500, "beta")));
+  assert.match(folded.text, /s1 write a.md.*\ns2 write b.md/);
   await pi.command("/removed restore s2");
   const half = await pi.prompt("Next.");
   assert.deepEqual([/The alpha has/.test(half.text), /The beta has/.test(half.text)], [false, true]);
@@ -174,15 +175,15 @@ test("a pin brings back what it matches and holds later reads, until it is taken
   await pi.command(`/pcn pin "${pi.cwd}/app/[id]/My Page.md"`);
   await pi.command("/pcn pin r2");
   const later = await sweepOld(pi, read("./src/part2.ts"), bash("cat src/part3.ts"));
-  assert.deepEqual(stubbed(later), [11]);
+  assert.deepEqual([gone(later, 0, 1, 2, 3), later.results.includes(prose(400))], [[2], true]);
 
   await pi.restart();
   assertExtends(await pi.prompt("Resumed."), later);
   assert.match(await pi.command("/pcn pin"), /src\/\*\[03\].ts\n.*My Page.md\n.*r2 \(read src\/part1.ts\)/);
   await pi.command("/pcn unpin r2");
-  assert.deepEqual(stubbed(await sweepOld(pi)), [1, 11]);
+  assert.deepEqual(gone(await sweepOld(pi), 0, 1, 2, 3), [1, 2]);
   await pi.command("/pcn unpin all");
-  assert.deepEqual(stubbed(await sweepOld(pi)), [0, 1, 2, 11, 12]);
+  assert.deepEqual(gone(await sweepOld(pi), 0, 1, 2, 3), [0, 1, 2, 3]);
 
   for (const [pattern, calls] of [
     ["src/", 4],

@@ -36,6 +36,8 @@ pub enum Extent {
 pub struct FileCopy {
     /// The message that holds the text: a result, or for a write or an edit the step with its arguments.
     pub message: usize,
+    /// The message at which the call was over.
+    pub done_at: usize,
     pub operation: Operation,
     pub extent: Extent,
     /// Estimated tokens that it takes up in the view.
@@ -147,6 +149,7 @@ impl Finder<'_> {
             ];
             let copy = FileCopy {
                 message: holder,
+                done_at: index,
                 operation: one.operation,
                 extent: self.still_sent(holder, held(message, call, one)),
                 tokens: tokens / uses.len() as u32,
@@ -187,7 +190,7 @@ impl Finder<'_> {
             let Ok(glob) = Pinned::glob(pattern) else { continue };
             for (_, copies) in self.found.iter_mut().filter(|(path, _)| !path.contains('*') && glob.is_match(path)) {
                 let doubt = Some("its name fits a pattern that was printed");
-                let at = copies.partition_point(|earlier| earlier.message <= copy.message);
+                let at = copies.partition_point(|earlier| earlier.done_at <= copy.done_at);
                 // A file that was first written later was probably not there yet.
                 if at > 0 || copies[0].operation != Operation::Write {
                     copies.insert(at, FileCopy { tokens: 0, is_share: false, doubt, ..copy.clone() });

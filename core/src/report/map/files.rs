@@ -76,7 +76,7 @@ fn row(session: &Session, path: String, copies: &[FileCopy], in_system_prompt: O
         (_, answer) => answer,
     };
     let live = transcript.messages.len() - transcript.live_from;
-    let status = match 10 * copies.last().map_or(0, |last| (last.message + 1).saturating_sub(transcript.live_from)) {
+    let status = match 10 * copies.last().map_or(0, |last| (last.done_at + 1).saturating_sub(transcript.live_from)) {
         tenths if tenths > 7 * live => Status::Active,
         tenths if tenths > 3 * live => Status::Stale,
         _ => Status::Legacy,
