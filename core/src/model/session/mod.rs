@@ -94,6 +94,7 @@ impl Session {
             (_, Cause::Upgrade) => self.removed_in_version_1.clear(),
             _ => {}
         }
+        self.view.note_restores(&self.transcript, &record.decisions);
         for decision in record.decisions {
             if let Decision::Acknowledge { unreadable } = decision {
                 self.acknowledged = unreadable;

@@ -6,7 +6,7 @@ use super::Pin;
 use crate::model::transcript::Transcript;
 
 /// A pin that is ready to be matched.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pinned {
     pub pin: Pin,
     /// None for a message, and for a path that is no valid glob.
@@ -38,7 +38,7 @@ impl Pinned {
         }
     }
 
-    fn covers(&self, transcript: &Transcript, index: usize) -> bool {
+    pub fn covers(&self, transcript: &Transcript, index: usize) -> bool {
         let message = &transcript.messages[index];
         let call = transcript.call_of(message);
         match &self.pin {
@@ -57,7 +57,7 @@ impl Pinned {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Pins(Vec<Pinned>);
 
 impl Pins {
