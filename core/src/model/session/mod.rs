@@ -89,12 +89,12 @@ impl Session {
             _ => None,
         };
         let items: Vec<usize> = record.decisions.iter().filter_map(removed).collect();
-        self.view.note_restores(&self.transcript, &record.decisions);
         match (record.v, record.cause) {
             (1, _) => self.removed_in_version_1.extend(&items),
             (_, Cause::Upgrade) => self.removed_in_version_1.clear(),
             _ => {}
         }
+        self.view.note_restores(&self.transcript, &record.decisions);
         for decision in record.decisions {
             if let Decision::Acknowledge { unreadable } = decision {
                 self.acknowledged = unreadable;
