@@ -134,9 +134,11 @@ impl View {
                 let Some(index) = find(&removal.target).filter(|&index| fits(transcript, index, removal.form)) else {
                     return;
                 };
-                // A stub that a limit makes shorter is still out for the reason that first took it out.
-                if let Some(first) = self.shapes[index].applied.as_ref().filter(|_| self.shapes[index].is_stub()) {
-                    (removal.rule, removal.reason) = (first.removal.rule, first.removal.reason.clone());
+                // A result that is shortened again keeps its first rule. A clean-up on arrival lost nothing, so it does not
+                // count, and the curator's removals stay its own because each gets a line in the transcript.
+                let first = self.shapes[index].applied.as_ref().map(|first| first.removal.rule);
+                if let Some(first) = first.filter(|first| *first != Rule::Escapes && removal.rule != Rule::Curator) {
+                    removal.rule = first;
                 }
                 let tokens = tokens::estimate(&removal.text);
                 self.shapes[index].was_removed = true;
