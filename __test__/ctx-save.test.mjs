@@ -249,7 +249,7 @@ describe("the toggles", { concurrency: 3 }, () => {
     const pi = await startPi(t);
     assert.match(await pi.command("/ctx"), /\/ctx save.*\/ctx think N.*\/ctx diff.*save is off; think is off/s);
     for (const bad of ["sav", "save now", "think 4", "think -1", "think 1.5", "think two"]) {
-      assert.ok((await pi.command(`/ctx ${bad}`)).includes(`${bad.split(" ").at(-1)}"`), bad);
+      assert.ok((await pi.command(`/ctx ${bad}`)).includes(bad.split(" ").at(-1)), bad);
       assert.equal(pi.notices.at(-1).level, "error");
     }
     assert.equal(await state(pi), "save is off; think is off.");

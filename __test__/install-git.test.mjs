@@ -36,7 +36,7 @@ const OBSTACLES = {
   "a build that fails": { ...WITH_CARGO, RUSTC: "no-such-compiler" },
 };
 for (const [obstacle, env] of Object.entries(OBSTACLES)) {
-  test(`with ${obstacle}, the install succeeds, Pi works unshaped, and one notice gives the cure`, async (t) => {
+  test(`with ${obstacle}, the install succeeds, Pi sends the context as it is, and one notice gives the cure`, async (t) => {
     const user = await createUser(t, host);
     await user.run(["install", host.source], env);
     const notice = await user.noticeOfUnshapedRun();

@@ -60,7 +60,7 @@ test("it follows PI_CODING_AGENT_DIR, to a path with spaces and accents", async 
   assert.ok(existsSync(installed(user)) && !existsSync(join(usual, "npm")));
 });
 
-test("installed without optional dependencies, Pi works unshaped, and the notice's cure cures it", async (t) => {
+test("installed without optional dependencies, Pi sends the context as it is, and the notice's cure cures it", async (t) => {
   const user = await createUser(t, registry);
   await user.run(["install", SOURCE], { npm_config_omit: "optional" });
   const notice = await user.noticeOfUnshapedRun();

@@ -27,7 +27,7 @@ async function withCheckout(t, files = {}, options = {}) {
 }
 
 /** Checks that a prompt works without us, and returns the one notice. */
-async function noticeOfUnshapedRun(pi) {
+async function noticeOfRunWithoutUs(pi) {
   await pi.start();
   const request = await pi.prompt("Go.", read("tick"));
   assert.deepEqual(request.results, ["tock"]);
@@ -49,7 +49,7 @@ const FAULTS = {
 for (const [fault, [files, cause]] of Object.entries(FAULTS)) {
   test(`when the addon is ${fault}, Pi sends the context as it is and one notice gives the cure`, async (t) => {
     const pi = await withCheckout(t, files);
-    const notice = await noticeOfUnshapedRun(pi);
+    const notice = await noticeOfRunWithoutUs(pi);
     assert.match(notice, cause);
     assert.ok(notice.includes(`node "${join(pi.checkout, "scripts", "compile.mjs")}"`), notice);
     await pi.send({ type: "new_session" });
@@ -116,7 +116,7 @@ async function withPiVersion(t, version) {
 for (const version of ["1.10.4", "1.2.0", "0.99.0"]) {
   test(`on Pi ${version} it says so and stays out of the way`, async (t) => {
     const pi = await withPiVersion(t, version);
-    const notice = await noticeOfUnshapedRun(pi);
+    const notice = await noticeOfRunWithoutUs(pi);
     assert.ok(notice.includes(`needs Pi 1.11 or later, and this one is ${version}`), notice);
     assert.equal(await pi.command("/pcn status"), notice);
   });
@@ -129,7 +129,7 @@ test("in a fork with a high version number and another API, it stands aside with
   writeFiles(pi.scratch, { "fork.ts": fork });
   pi.options.args = ["-e", join(pi.scratch, "fork.ts")];
   assert.match(
-    await noticeOfUnshapedRun(pi),
+    await noticeOfRunWithoutUs(pi),
     /cannot run in this Pi, whose extension API has no registerEntryRenderer/,
   );
 });
@@ -137,7 +137,7 @@ test("in a fork with a high version number and another API, it stands aside with
 test("in a Pi that lacks one of the packages that it imports, it stands aside with one notice", async (t) => {
   const lacking = bundle().replaceAll("@earendil-works/pi-tui", "@earendil-works/pi-tui/not-in-this-fork");
   const pi = await withCheckout(t, { [BINARY]: addon, [BUNDLE]: lacking });
-  assert.match(await noticeOfUnshapedRun(pi), /cannot be loaded in this Pi \(.*not-in-this-fork/);
+  assert.match(await noticeOfRunWithoutUs(pi), /cannot be loaded in this Pi \(.*not-in-this-fork/);
 });
 
 test("on a later Pi it runs", async (t) => {

@@ -97,7 +97,15 @@ test("a report holds its own session's paths and figures, no content, and stays 
   await elsewhere.stop();
   await pi.send({ type: "set_session_name", name: "A private name" });
   const talk = { ...bash("echo private; cat notes.txt"), text: "A private remark.", thinking: "A private thought." };
-  await pi.prompt("A private wish.", read("notes.txt"), talk, recall({ pattern: "private" }), tour(2), idle(20));
+  await pi.prompt(
+    "A private wish.",
+    read("notes.txt"),
+    talk,
+    recall({ pattern: "private" }),
+    read("s3://me:private@bucket/a?key=private"),
+    tour(2),
+    idle(20),
+  );
   await pi.send({ type: "bash", command: "echo private" });
   await pi.command("/pcn sweep");
   const path = /Report +(.*)/.exec(await pi.command("/context-map"))[1];

@@ -8,7 +8,7 @@ import { createPi, startPi, writeFiles } from "./support/pi.mjs";
 import { project } from "./support/samples.mjs";
 import { openScreen } from "./support/screen.mjs";
 import { assertExtends, isSwept, prose, reads, sweepAfter } from "./support/session.mjs";
-import { sweep } from "./support/stubs.mjs";
+import { advance, sweep } from "./support/stubs.mjs";
 
 const files = project(3);
 const CONFIG = ".pi-ninja/config.yaml";
@@ -102,6 +102,7 @@ test("commands take the usual synonyms, and a typo gets a suggestion", async (t)
     ["/pcn restore r3", /^Restored r3/],
     ["/removed restore ./src/part0.ts", /^Restored r1 \(read src\/part0.ts\)/],
     ["/removed restore src/prat1.ts", /No ref or file matches .* Did you mean src\/part1.ts\?/],
+    ["/removed r2", /^Sent instead:/],
     ["/removed ls part1", /^Out of the context: 1 of /],
     ["/ctx save on", /save: on/],
     ["/ctx save on", /already on/],
@@ -127,15 +128,12 @@ test("in the terminal a sweep leaves one line, which expands, survives a reload 
   pi.model.replies.push(...reads(3), ...idle(14), say("All read."));
   await screen.enter("Read.");
   await screen.shows(/All read\./);
-  await screen.enter("/test-wait 90000");
-  await screen.enter("Go on.");
-  const line = /Swept .*, freeing about \S+ tokens: there was no cache to lose \(ctrl\+o to list\)/g;
-  await screen.shows(/Swept .*Done\./s);
+  const line = /Swept .*, freeing about \S+ tokens: keeping them cost more \(ctrl\+o to list\)/g;
   await screen.enter("/test-reload");
   await screen.shows(/Reloaded/);
   assert.equal(screen.text().match(line)?.length, 1, screen.text());
   screen.press("C-o");
-  await screen.shows(/no cache to lose *\n.*\n? +[rs]\d +\S+ +.*read src\/part\d.ts: /);
+  await screen.shows(/cost more *\n +[rs]\d +\S+ +.*read src\/part\d.ts: /);
   assert.doesNotMatch(pi.model.last.raw, /Swept/);
 
   for (const [typed, offered] of [
@@ -179,7 +177,8 @@ test("a config with every key of Pi Context Ninja loads, from PCN_CONFIG_PATH to
 });
 
 test("a config as people save it gives the same result as a clean one", async (t) => {
-  const clean = "strategies:\n  truncation:\n    headLines: 7\n    tailLines: 3\n";
+  const clean =
+    "backgroundIndexing: {enabled: false}\nstrategies:\n  truncation:\n    headLines: 7\n    tailLines: 3\n";
   const pi = await startPi(t);
   const forms = [
     clean,
@@ -188,12 +187,12 @@ test("a config as people save it gives the same result as a clean one", async (t
     Buffer.from(`\ufeff${clean}`, "utf16le"),
     Buffer.from(`# Größe\n---\n${clean}analytics:\nsystemHint: {}\n...\n`, "latin1"),
     clean.replace("7", '"7"  # few').replace("3\n", "'3'\t"),
-    '{"strategies": {"truncation": {"headLines": 7, "tailLines": 3}}}',
+    '{"backgroundIndexing": {"enabled": false}, "strategies": {"truncation": {"headLines": 7, "tailLines": 3}}}',
   ];
   for (const form of forms) {
     writeFiles(pi.home, { [CONFIG]: form });
     await pi.send({ type: "new_session" });
-    await pi.prompt("Count.", bash("seq 1000"), idle(4));
+    await pi.prompt("Count.", bash("seq 1000"), advance(4));
     const { results } = await sweep(pi);
     assert.match(results[0], /^(\d+\n){7}\[pcn .*\n998\n999\n1000\n?$/, `${form}`);
   }

@@ -19,7 +19,8 @@ import { advance, SHORT_HOLDS, stubbed, sweepOld } from "./support/stubs.mjs";
 const files = project(4, 8);
 const start = (t, options) => startPi(t, { models: [LOCAL], config: SHORT_HOLDS, ...options });
 /** Which of these files, all of which were read, a request no longer holds whole. */
-const gone = ({ results }, ...numbers) => numbers.filter((n) => !results.includes(files[`src/part${n}.ts`]));
+const gone = ({ results }, ...numbers) =>
+  numbers.filter((n) => !results.some((text) => text.startsWith(files[`src/part${n}.ts`])));
 const refs = (text) => text.match(/^[rstu]\d+(?= )/gm);
 
 test("the list says what, how big, why and when, and can be filtered and sorted", async (t) => {
@@ -175,7 +176,7 @@ test("a pin brings back what it matches and holds later reads, until it is taken
   await pi.command(`/pcn pin "${pi.cwd}/app/[id]/My Page.md"`);
   await pi.command("/pcn pin r2");
   const later = await sweepOld(pi, read("./src/part2.ts"), bash("cat src/part3.ts"));
-  assert.deepEqual([gone(later, 0, 1, 2, 3), later.results.includes(prose(400))], [[2], true]);
+  assert.deepEqual([gone(later, 0, 1, 2, 3), later.text.includes(prose(400))], [[2], true]);
 
   await pi.restart();
   assertExtends(await pi.prompt("Resumed."), later);

@@ -77,8 +77,10 @@ export function registerDashboard(link: Link): void {
   function checkIdle(): void {
     unlessDisposed(() => {
       if (!seen?.ctx.isIdle()) return;
-      const { ctx, leaf } = seen;
-      if (ctx.sessionManager.getLeafId() !== leaf) link.safely(ctx, () => link.refresh(ctx));
+      const [{ ctx }, leaf] = [seen, seen.ctx.sessionManager.getLeafId()];
+      if (leaf === seen.leaf) return;
+      seen.leaf = leaf;
+      link.safely(ctx, () => link.refresh(ctx));
     });
   }
 

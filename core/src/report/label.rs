@@ -37,10 +37,19 @@ pub fn of_message(session: &Session, index: usize, detail: Detail) -> String {
         return one_line(&transcript.describe(message), 200);
     }
     let tool_and_paths = |call: &Call| {
-        let paths = call.files().map(|file| transcript.files.all[file].path.as_str());
-        std::iter::once(call.tool.as_str()).chain(paths).collect::<Vec<_>>().join(" ")
+        let paths = call.files().map(|file| path(&transcript.files.all[file].path, Detail::Shareable));
+        std::iter::once(call.tool.clone()).chain(paths).collect::<Vec<_>>().join(" ")
     };
     one_line(&calls.iter().map(tool_and_paths).collect::<Vec<_>>().join("; "), 200)
+}
+
+/// A tool may take a URL for a path. Only its host is shareable, since the rest may hold a password or a token.
+pub fn path(path: &str, detail: Detail) -> String {
+    let Some((scheme, rest)) = path.split_once("://").filter(|_| detail == Detail::Shareable) else {
+        return path.into();
+    };
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    format!("{scheme}://{}/…", authority.rsplit('@').next().unwrap_or_default())
 }
 
 /// What another extension hides from the model is not quoted on any screen.

@@ -50,7 +50,8 @@ pub fn completions(session: &Session, command: &str, typed: &str) -> Vec<Complet
         let word = word.to_lowercase();
         word.starts_with(&last) || word.contains(&format!("/{last}"))
     };
-    let values = offers(session, grammar::keywords(before).first().map_or("", String::as_str));
+    let verb = grammar::keywords(before).into_iter().next().filter(|_| matches!(command, "pcn" | "removed"));
+    let values = verb.map(|verb| offers(session, &verb)).unwrap_or_default();
     let values = values.into_iter().filter(fits).map(|(word, description)| {
         let quote = if word.contains(' ') { "\"" } else { "" };
         Completion { value: format!("{before}{quote}{word}{quote}"), label: word, description }

@@ -63,7 +63,11 @@ pub fn unknown(command: &str, forms: Forms, typed: &str) -> Reply {
         let head = mended.collect::<Option<Vec<_>>>()?.join(" ");
         let rest = &words[count..];
         let fits = |form: &str| literal(form).trim_end() == head && rest.is_empty() == (literal(form) == form);
-        (head == "help" || forms.iter().any(|(form, _)| fits(form)))
+        forms
+            .iter()
+            .map(|(form, _)| *form)
+            .chain(["help"])
+            .any(fits)
             .then(|| [&[&*format!("/{command}"), &*head], rest].concat().join(" "))
     });
     let problem = format!("Unknown: /{command} {}", one_line(typed, 60));

@@ -1,6 +1,7 @@
 //! `/removed` in text. In the terminal, `/removed` alone opens a popup, whose keys run these same forms.
 
 use pcn_core::{
+    model::transcript::Ref,
     policy::recall::Fetch,
     report::{
         Reply,
@@ -42,6 +43,7 @@ pub fn run(engine: &Engine, arguments: &str, fetch: Fetch, now: f64) -> pcn_core
         ["undo"] | ["undo", "restore"] => removed::undo(session, settings, now),
         ["pin", ..] => removed::pin(session, settings, subject, now),
         ["unpin", ..] => removed::unpin(session, subject),
+        [word] if word.parse::<Ref>().is_ok() => run(engine, &format!("show {word}"), fetch, now),
         _ => Ok(unknown("removed", FORMS, arguments)),
     }
 }

@@ -62,9 +62,12 @@ pub fn saving(engine: &Engine) -> String {
     if bill.bare > 0.0 {
         let share = (100.0 * bill.saved() / bill.bare).abs().round();
         let [amount, cost, bare] = [bill.saved().abs(), bill.cost, bill.bare].map(dollars);
-        let outcome = if bill.saved() < 0.0 { "none so far, it cost about" } else { "about" };
-        let more = if bill.saved() < 0.0 { " more" } else { "" };
-        format!("{outcome} {amount}{more} ({share}%): {cost} spent, against {bare} without pruning")
+        let outcome = match bill.saved() {
+            saved if saved.abs() < 0.0005 => "none so far".into(),
+            saved if saved < 0.0 => format!("none so far, it cost about {amount} more ({share}%)"),
+            _ => format!("about {amount} ({share}%)"),
+        };
+        format!("{outcome}: {cost} spent, against {bare} without pruning")
     } else if bill.sent > 0 {
         let [sent, bare] = [bill.sent, bill.bare_sent].map(|tokens| abbreviate(tokens.try_into().unwrap_or(u32::MAX)));
         format!("unknown, as the model has no prices; {sent} tokens sent, against about {bare} without pruning")

@@ -84,7 +84,9 @@ impl ContextMap {
         let (tokens, percents) = (apportion(total, weights.slices), apportion(100, weights.slices));
         let instructions = if session.transcript.has_section(INSTRUCTIONS) { instructions } else { &[] };
         let mut files = files::of(session, instructions);
-        files.iter_mut().for_each(|file| file.tokens = scaled(file.tokens));
+        for file in &mut files {
+            (file.path, file.tokens) = (label::path(&file.path, detail), scaled(file.tokens));
+        }
         let mut heaviest = heaviest(session, instructions, detail);
         heaviest.iter_mut().for_each(|item| item.tokens = scaled(item.tokens));
         let mut map = Self {

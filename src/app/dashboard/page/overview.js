@@ -17,6 +17,8 @@ function saving({ cost, bare, sent, bareSent }) {
   if (!sent) return { title: "Saved", value: "–", note: "nothing spent yet" };
   if (!bare)
     return { title: "Tokens saved", value: abbreviate(bareSent - sent), note: "estimated; no prices are known" };
+  if (Math.abs(bare - cost) < 0.0005)
+    return { title: "Saved", value: "–", note: `nothing yet; ${dollars(cost)} spent` };
   const note = `about ${percent(Math.abs(bare - cost), bare)} ${cost > bare ? "more" : "less"}; ${dollars(cost)} spent`;
   const title = cost > bare ? "Extra cost so far" : "Saved";
   return { title, value: dollars(Math.abs(bare - cost)), note, tone: toneOf(bare - cost) };
@@ -33,7 +35,7 @@ export function showFigures({ map, bill, steps, sweeps, compactions, tally }) {
       note: `${map.estimated && map.total ? "about " : ""}${abbreviate(map.total)}${room}`,
       tone: map.window && map.total > 0.9 * map.window ? "loss" : "",
     },
-    { title: "Tokens kept out", value: abbreviate(map.keptOut), note: `estimated; removed: ${tally}` },
+    { title: "Kept out by pruning", value: abbreviate(map.keptOut), note: `tokens, estimated; in /removed: ${tally}` },
     saving(bill),
     {
       title: "Steps",
