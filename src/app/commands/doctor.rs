@@ -150,7 +150,11 @@ fn line(check: &Check) -> String {
 pub fn report(engine: &Engine, around: &Surroundings) -> Reply {
     let checks = checks(engine, around);
     let text = checks.iter().map(line).collect::<Vec<_>>().join("\n");
-    if checks.iter().all(|check| check.finding.is_ok()) { Reply::info(text) } else { Reply::warning(text) }
+    // Pi puts "Warning:" before the first line, so that line must be about the problems.
+    match checks.iter().filter(|check| check.finding.is_err()).count() {
+        0 => Reply::info(text),
+        count => Reply::warning(format!("{} found.\n{text}", plural(count, "problem"))),
+    }
 }
 
 pub fn export(engine: &Engine, around: &Surroundings, now: f64) -> Result<Reply> {
