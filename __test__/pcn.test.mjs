@@ -82,7 +82,7 @@ test("doctor checks real things, and its export holds no text of the conversatio
 
   writeFiles(pi.home, { ".pi/agent/extensions/pi-dcp/index.ts": rival });
   await pi.command("/test-reload");
-  assert.match(await pi.command("/pcn doctor"), /WARN +Neighbours: pi-dcp may prune too/);
+  assert.match(await pi.command("/pcn doctor"), /^1 problem found\..*WARN +Neighbours: pi-dcp may prune too/s);
 });
 
 test("the TUI completes /pcn's arguments and shows its answer", async (t) => {

@@ -47,8 +47,8 @@ try {
   compare(bare.model, ours.model);
   console.log(`\n/pcn status\n${await ours.command("/pcn status")}`);
 
-  const stub = ours.model.requests.flatMap(({ results }) => results).find((text) => text.includes("Outline:"));
-  console.log(`\nWhat stood in for an old source file:\n${stub.split("\n").slice(0, 5).join("\n")}\n…`);
+  const [standIn] = /^\[pcn (r\d|log).*(\n.+){0,5}/m.exec(ours.model.last.text) ?? ["Nothing was removed."];
+  console.log(`\nThe start of what stands in for removed content:\n${standIn}\n…`);
   const recalled = ours.model.last.results.at(-1);
   if (ours.model.requests.at(-2).text.includes(BURIED) || !recalled.includes(BURIED))
     throw new Error("The recall did not work.");

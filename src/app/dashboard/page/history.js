@@ -8,8 +8,14 @@ import { abbreviate, dollars, dotted, exact, moment, plural, projectName, shortI
 /** @param {Total} total */
 const hasPrices = ({ cost, bare }) => cost > 0 || bare > 0;
 
-/** @param {Total} total */
-const saved = ({ cost, bare }) => `${dollars(Math.abs(bare - cost))}${cost > bare ? " extra" : ""}`;
+/** Less than this many dollars would be shown as zero. */
+const LEAST = 0.0005;
+
+/** `$0.40`, or `$0.02 extra` if pruning cost more than it saved. @param {Total} total */
+function saved({ cost, bare }) {
+  if (Math.abs(bare - cost) < LEAST) return "nothing";
+  return `${dollars(Math.abs(bare - cost))}${cost > bare ? " extra" : ""}`;
+}
 
 /** @param {{ heading: string, rows: Row[] }} table */
 function drawTable({ heading, rows }) {
@@ -28,7 +34,7 @@ function drawTable({ heading, rows }) {
 function sum(all) {
   const count = plural(all.sessions, "session");
   if (!hasPrices(all)) return `${count}: ${abbreviate(all.sent)} tokens sent`;
-  return `${count}: ${dollars(all.cost)} spent, about ${saved(all)}${all.cost > all.bare ? "" : " saved"}`;
+  return `${count}: ${dollars(all.cost)} spent, about ${saved(all)}${all.cost - all.bare >= LEAST ? "" : " saved"}`;
 }
 
 /** @type {(history: History, ownProject: string) => void} */
