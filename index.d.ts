@@ -54,7 +54,7 @@ export declare class ContextEngine {
   /** Writes the last rows of a session that is ending, and gives the last notices. */
   leave(now: number): Array<string>
   contextMap(args: string, serves: boolean, now: number): wire.Reply
-  /** The file to open in a browser, the first time that there is one. */
+  /** A file that redirects a browser to the live page. It is given only once in a process. */
   doorway(): string | null
   removed(args: string, fetch: Fetch, now: number): wire.Reply
   removedListing(selection: wire.Selection, now: number): wire.Listing

@@ -276,7 +276,7 @@ describe("the toggles", { concurrency: 3 }, () => {
   });
 
   for (const args of [[], ["--no-session"]]) {
-    test(`they last through reload, fork, clone, new and resume, but not a restart ${args}`, async (t) => {
+    test(`the toggles last through reload, fork, clone, new and resume, but not a restart ${args}`, async (t) => {
       const pi = await startPi(t, { args });
       await pi.command("/ctx save");
       await pi.command("/ctx think 2");

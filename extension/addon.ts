@@ -26,7 +26,7 @@ interface Manifest {
 const FOLDER = dirname(dirname(fileURLToPath(import.meta.url)));
 const PLATFORM = `${process.platform}-${process.arch}`;
 
-/** The loader tries many places, and chains their errors. One that is not "nothing here" is the real cause. */
+/** napi's loader tries many paths and chains their errors. The real cause is any error but "Cannot find". */
 function whyNotLoaded(error: unknown): string {
   for (let tried = error; tried instanceof Error; tried = tried.cause) {
     if (!/^Cannot find /.test(tried.message)) return `The addon does not load (${tried.message.split("\n")[0]})`;

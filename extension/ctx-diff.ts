@@ -1,4 +1,5 @@
-// Finds where one payload stops repeating another. They are walked here, since copying them to the engine costs more.
+// Finds the first difference between two requests, which explains a cache miss. This is done in TypeScript because
+// copying both requests to the engine would cost more than the comparison.
 import type { Difference } from "./wire.d.ts";
 
 type Place = Omit<Difference, "part">;
@@ -9,7 +10,7 @@ const PARTS: [Difference["part"], string[]][] = [
   ["system", ["system", "instructions", "system_instruction", "config.systemInstruction"]],
   ["messages", ["messages", "input", "contents"]],
 ];
-/** Markers move and the output allowance shrinks from call to call, at no cost to the cache. */
+/** Cache markers and the limit on output tokens change from call to call, and do not cause a miss. */
 const IGNORED = /^(cache_control|abortSignal|max_?(output_?|completion_?)?tokens)$/i;
 const LEAD = 30;
 const EXCERPT = 90;
@@ -17,7 +18,7 @@ const EXCERPT = 90;
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 const get = (value: unknown, key: string): unknown => (isObject(value) ? Reflect.get(value, key) : undefined);
 const unmarked = (list: unknown[]): unknown[] => list.filter((item) => !get(item, "cachePoint"));
-/** Pi turns a message's text into a block in order to put a marker on it. */
+/** Pi turns a message's text into a list of blocks to put a cache marker on it. That is no difference. */
 const asBlocks = (value: unknown, other: unknown): unknown =>
   typeof value === "string" && Array.isArray(other) ? [{ type: "text", text: value }] : value;
 

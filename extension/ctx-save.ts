@@ -21,7 +21,7 @@ const serialise = (payload: unknown): string =>
 export class Saver {
   readonly #link: Link;
   #queue: Promise<void> = Promise.resolve();
-  /** Lets the newest payload into the queue. */
+  /** Queues the payload that is still waiting for its reply to start. */
   #release: (() => void) | undefined;
 
   constructor(link: Link) {

@@ -26,7 +26,7 @@ export function registerDashboard(link: Link): void {
   const { pi } = link;
   let pending: NodeJS.Immediate | undefined;
   let watcher: NodeJS.Timeout | undefined;
-  /** What was last handed to the dashboard: the session's engine, and its last entry. */
+  /** The session as the dashboard last saw it. `leaf` is the id of its last entry then. */
   let seen: { ctx: ExtensionContext; engine: ContextEngine; leaf: string | null } | undefined;
   let served = false;
   let ended = false;

@@ -40,7 +40,7 @@ pub struct Engine {
     pruner: Pruner,
     config_files: ConfigFiles,
     limit_file: LimitFile,
-    /// Brought up to date when somebody asks, so that a hook does not pay for it.
+    /// Only brought up to date when it is read, so that a model call does not pay for that.
     ledger: RefCell<Ledger>,
     store: Store,
     curator: Curator,

@@ -20,11 +20,11 @@ impl Default for Toggles {
     }
 }
 
-/// Pi builds everything anew when one session replaces another, so the toggles wait here in between.
+/// Pi makes a new engine when one session replaces another, as on `/new`. The old one leaves its toggles here for it.
 static LEFT: Lazy<Mutex<AHashMap<String, Toggles>>> = Lazy::new(Mutex::default);
 
 impl Toggles {
-    /// Leaves these for the session that asks with the same key.
+    /// Keeps these toggles for the session that calls `inherit` with the same key.
     pub fn leave(self, key: String) {
         if self != Self::default() {
             LEFT.lock().insert(key, self);

@@ -41,7 +41,7 @@ impl ContextEngine {
         env.to_js_value(&context_map::run(&self.engine, &args, serves, now))
     }
 
-    /// The file to open in a browser, the first time that there is one.
+    /// A file that redirects a browser to the live page. It is given only once in a process.
     #[napi(catch_unwind)]
     pub fn doorway(&self) -> Option<String> {
         context_map::doorway(&self.engine.lock())

@@ -19,7 +19,7 @@ pub struct CuratorNotice {
     probability: f64,
 }
 
-/// One notice for each unit that the curator has had removed at or after this time.
+/// One notice for each step that lost something on the curator's verdict, at or after this time.
 pub fn removed_since(session: &Session, since: f64) -> Vec<CuratorNotice> {
     let transcript = &session.transcript;
     let curated = |index: usize| {

@@ -18,7 +18,7 @@ pub enum Level {
 pub struct Reply {
     pub text: String,
     pub level: Level,
-    /// To be stored before the text is shown.
+    /// What the command decided. The extension stores it in Pi's session before it shows the text.
     pub record: Option<Record>,
 }
 

@@ -19,10 +19,10 @@ use crate::app::{
     error::{Error, Result},
 };
 
-/// What one session keeps. Past this, its oldest captures go.
+/// The most bytes of captures that one session keeps. Past this, its oldest are deleted.
 pub const MOST_BYTES: u64 = 500_000_000;
 
-/// A capture, a lock or a half-written file. The group that matches is the writer.
+/// The name of a capture, a lock file or a half-written file. The group that matches is its writer's id.
 static OURS: Lazy<Regex> = Lazy::new(|| {
     let capture = r"[0-9]{4}(?:-[0-9]{2}){2}T(?:[0-9]{2}-){3}[0-9]{3}Z\.pcn-([0-9a-f]{8})\.json";
     Regex::new(&format!(r"^(?:{capture}|\.pcn-([0-9a-f]{{8}})\.(?:lock|tmp))$")).expect("a valid pattern")
@@ -33,7 +33,7 @@ pub struct Folder {
     writer: String,
     lock: Option<File>,
     most_bytes: u64,
-    /// Oldest first, with their sizes.
+    /// This writer's captures with their sizes, oldest first.
     written: VecDeque<(PathBuf, u64)>,
     last_at: u64,
     failing: bool,
@@ -67,7 +67,7 @@ impl Folder {
         let path = self.lock_path(&self.writer);
         if self.lock.is_none() || !path.exists() {
             let lock = File::create(path).map_err(Error::io(&self.path))?;
-            // A file system without locks fails the other writers' test too, and so they leave our files alone.
+            // Where locks are not supported, `is_running` fails in the other Pis too, so they leave our files alone.
             lock.lock().ok();
             self.lock = Some(lock);
         }
@@ -96,7 +96,7 @@ impl Folder {
         outcome
     }
 
-    /// Saves a request that was sent `at`. Gives a warning for the first of a run of failures.
+    /// Saves a request that was sent at the time `at`. Of several failures in a row, only the first gives a warning.
     pub fn save(&mut self, json: &[u8], at: u64) -> Option<String> {
         let failure = self.write(json, at).err();
         let known = std::mem::replace(&mut self.failing, failure.is_some());
@@ -136,7 +136,7 @@ impl Folder {
 impl Drop for Folder {
     fn drop(&mut self) {
         if self.lock.take().is_some() {
-            // One that stays is not held, so the next clearing takes it.
+            // If this fails the file is no longer locked, so the next `clear` deletes it.
             disk::remove(&self.lock_path(&self.writer)).ok();
         }
     }

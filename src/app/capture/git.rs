@@ -1,4 +1,4 @@
-//! Keeping captures out of commits, and nothing else of the user's.
+//! Makes git ignore the captures, without hiding any of the user's own files in the same folder.
 
 use std::{
     fs,

@@ -83,7 +83,7 @@ pub fn problem() -> Option<String> {
     HUB.lock().problem.clone()
 }
 
-/// The link, the first time that there is one to open.
+/// The link for opening a browser. It is given only once in a process, so that tabs do not pile up.
 pub fn link_to_open() -> Option<String> {
     let mut hub = HUB.lock();
     let link = hub.server.as_ref()?.access.link();

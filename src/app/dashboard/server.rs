@@ -75,7 +75,7 @@ impl Access {
     }
 }
 
-/// It stops when dropped.
+/// A running server, which stops when it is dropped.
 pub struct Server {
     pub access: Arc<Access>,
     http: Arc<tiny_http::Server>,

@@ -23,7 +23,7 @@ use rows::Recorded;
 use crate::app::{about::About, check::Check, clock, settings::Place};
 
 const DAY: f64 = 86_400_000.0;
-/// Batches kept for another try while the database cannot be written. Resuming a session brings back the rest.
+/// How many batches are kept for another try while the database cannot be written.
 const MOST_WAITING: usize = 10_000;
 
 /// A session's side of the store.
@@ -145,7 +145,7 @@ impl Store {
         self.problem.lock().clone()
     }
 
-    /// Waits for the writer, because Pi may be about to exit. A database that is known to fail gets only a moment.
+    /// Waits for the writer, because Pi may be about to exit. The wait is short if the last write failed.
     fn flush(&self) {
         let (done, wait) = mpsc::channel();
         if WRITER.send(Job::Flush(done)).is_ok() {
@@ -193,7 +193,7 @@ fn write(open: &mut Option<Database>, batch: &Batch) -> Result<(), Fault> {
 }
 
 fn describe(path: &Path, fault: &Fault) -> String {
-    // The name of a temporary file would make each try a new message.
+    // The full error names a temporary file, so each try would look like a new problem and give another notice.
     let cause = match fault {
         Fault::Io(error) => error.kind().to_string(),
         _ => fault.to_string(),

@@ -13,7 +13,7 @@ use crate::{
     text::{abbreviate, plural},
 };
 
-/// Less than this is not worth the user's attention.
+/// Fewer tokens than this are not worth the user's attention.
 const NOTABLE: u32 = 4000;
 const RECENT_STEPS: usize = 20;
 

@@ -34,7 +34,8 @@ function drawTable({ heading, rows }) {
 function sum(all) {
   const count = plural(all.sessions, "session");
   if (!hasPrices(all)) return `${count}: ${abbreviate(all.sent)} tokens sent`;
-  return `${count}: ${dollars(all.cost)} spent, about ${saved(all)}${all.cost - all.bare >= LEAST ? "" : " saved"}`;
+  if (Math.abs(all.bare - all.cost) < LEAST) return `${count}: ${dollars(all.cost)} spent`;
+  return `${count}: ${dollars(all.cost)} spent, about ${saved(all)}${all.cost > all.bare ? "" : " saved"}`;
 }
 
 /** @type {(history: History, ownProject: string) => void} */
