@@ -78,7 +78,6 @@ pub fn scan(text: &str) -> Vec<Name> {
 }
 
 /// Where the last three segments of a path start. They tell it from others at a fraction of the tokens.
-
 fn tail_start(path: &[u8]) -> usize {
     memchr::memrchr_iter(b'/', path).nth(2).map_or(0, |slash| slash + 1)
 }
