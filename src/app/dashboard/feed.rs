@@ -4,7 +4,7 @@ use std::{
     fs::File,
     io::{self, BufRead, BufReader},
     path::PathBuf,
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, Instant},
 };
 
 use pcn_core::{
@@ -22,7 +22,10 @@ use super::{
     http::Stream,
     snapshot::{RemovedRows, Snapshot},
 };
-use crate::app::{clock, store::History};
+use crate::app::{
+    clock,
+    store::{History, Stamp},
+};
 
 /// How often an idle stream writes, and looks for other processes' changes to the history.
 const HEARTBEAT: Duration = Duration::from_secs(2);
@@ -63,7 +66,7 @@ type Source = (Option<PathBuf>, String);
 struct HistoryFeed {
     source: Option<Source>,
     /// When the history was last read, and the database's stamp at that time.
-    read: Option<(Instant, Option<[Option<(SystemTime, u64)>; 2]>)>,
+    read: Option<(Instant, Option<Stamp>)>,
 }
 
 impl HistoryFeed {

@@ -17,6 +17,9 @@ use super::{
 /// Readers do not wait for writers, only for a process that is recovering or upgrading the file.
 const PATIENCE: Duration = Duration::from_millis(200);
 
+/// When the database and its write-ahead log were last modified, and their sizes.
+pub type Stamp = [Option<(SystemTime, u64)>; 2];
+
 /// The sum over one session, one project, or all of them. Money is in US dollars.
 #[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Total {
@@ -85,7 +88,7 @@ impl History {
     }
 
     /// A value that changes when any process writes to the database, and costs far less than reading it.
-    pub fn stamp(path: &Path) -> [Option<(SystemTime, u64)>; 2] {
+    pub fn stamp(path: &Path) -> Stamp {
         ["", "-wal"].map(|suffix| {
             let mut name = path.as_os_str().to_owned();
             name.push(suffix);

@@ -10,7 +10,7 @@ use std::{
 };
 
 use database::{Database, Fault, PATIENCE};
-pub use history::History;
+pub use history::{History, Stamp};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use pcn_core::{
