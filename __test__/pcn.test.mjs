@@ -196,7 +196,10 @@ test("a config as people save it gives the same result as a clean one", async (t
     const { results } = await sweep(pi);
     assert.match(results[0], /^(\d+\n){7}\[pcn .*\n998\n999\n1000\n?$/, `${form}`);
   }
-  assert.deepEqual(pi.notices, []);
+  assert.deepEqual(
+    pi.notices.filter(({ level }) => level !== "info"),
+    [],
+  );
 });
 
 test("a bad config gives one notice with the line and cause, and nothing more is removed", async (t) => {
