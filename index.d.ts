@@ -19,11 +19,16 @@ export declare class ContextEngine {
   /** The transcript's lines for the sweeps that were made at or after this time. */
   sweptSince(since: number): wire.SweepLine[]
   maxContext(args: string, systemPrompt: string): wire.Reply
-  /** The compaction to start now, if any. `piHasCut` says whether Pi's own `/compact` would find anything to do. */
-  compactionDue(occasion: wire.Occasion, piHasCut: () => boolean, now: number): wire.CompactionPlan | null
+  /**
+   * The compaction to start now, if any. `piHasCut` says whether Pi's own `/compact` would find anything to do,
+   * and `tick` is the time on a clock that never goes back.
+   */
+  compactionDue(occasion: wire.Occasion, piHasCut: () => boolean, now: number, tick: number): wire.CompactionPlan | null
   /** Returns whether the summary is to be stored. */
-  compactionEnded(outcome: wire.CompactionOutcome, now: number): boolean
+  compactionEnded(outcome: wire.CompactionOutcome, tick: number): boolean
   adviseCompaction(reason: wire.CompactionReason, firstKept: string): wire.CompactionAdvice
+  /** Why a model's summary cannot be used, if it cannot. */
+  summaryProblem(summary: string): string | null
   /** The entries that another extension keeps from the model, compacted ones included. */
   withheld(): Array<string>
   ctx(args: string, fetch: Fetch, now: number): wire.Reply
@@ -64,8 +69,10 @@ export declare class ContextEngine {
   reset(): void
   /** Takes the entries that were added to the branch, as Pi stores them. `findModel` asks Pi's catalogue. */
   ingest(entries: pi.SessionEntry[], findModel: (provider: string, id: string) => unknown): void
-  /** Takes the selected model, and Pi's settings for compaction. */
-  setHost(model: unknown, compaction: wire.PiCompaction): void
+  /** Takes the selected model, Pi's settings for compaction, and the names of the active tools. */
+  setHost(model: unknown, compaction: wire.PiCompaction, tools: string[]): void
+  /** The first token of the next reply came this long after its request. */
+  noteFirstToken(milliseconds: number): void
   /** Reads the settings again, and gives our section of the system prompt. */
   startPrompt(tools: Array<string>): string | null
   /**
@@ -81,6 +88,9 @@ export declare class ContextEngine {
   /** Why a tool call must be blocked, if it must. */
   guard(tool: string, input: unknown, fetch: Fetch): string | null
 }
+
+/** The rules that are assumed for one of Pi's models, on one line. */
+export declare function describeRoute(model: unknown): string
 
 /** Why the package must stand aside in this version of Pi, if it must. */
 export declare function refusesPi(version: string): string | null

@@ -843,5 +843,6 @@ function __napiStampBindingTarget(exportsObject, target) {
 module.exports.__napiBindingTarget = __napiStampBindingTarget(nativeBinding, __napiLoadedBindingTarget)
 module.exports = nativeBinding
 module.exports.ContextEngine = nativeBinding.ContextEngine
+module.exports.describeRoute = nativeBinding.describeRoute
 module.exports.refusesPi = nativeBinding.refusesPi
 module.exports.version = nativeBinding.version

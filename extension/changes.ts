@@ -36,7 +36,7 @@ function changeReply(message: AssistantMessage, { omitThinking, keepSigned, drop
 }
 
 function changeResult(message: ToolResultMessage, { text, keepImages, log, dropItemIds }: Change): ToolResultMessage {
-  const images = keepImages ? message.content.filter(({ type }) => type === "image") : [];
+  const images = keepImages ? message.content.filter(({ type }) => type === "image").slice(0, keepImages) : [];
   const content = text === undefined ? message.content : [textBlock(text), ...images];
   return {
     ...message,
@@ -48,9 +48,11 @@ function changeResult(message: ToolResultMessage, { text, keepImages, log, dropI
 /** Undefined if the message is left out. */
 export function applyChange(message: Message, change: Change | undefined): Message | undefined {
   if (!change) return message;
-  if (change.drop) return undefined;
-  if (change.note)
-    return { role: "user", content: [textBlock(change.note)], timestamp: message.timestamp };
+  const note = change.hidden ? change.stopgap : change.note;
+  if (note) return { role: "user", content: [textBlock(note)], timestamp: message.timestamp };
+  if (change.drop || change.hidden) return undefined;
+  if (message.role === "bashExecution") return { ...message, output: change.text ?? message.output };
+  if (message.role === "custom") return { ...message, content: change.text ?? message.content };
   if (message.role === "assistant") return changeReply(message, change);
   if (message.role === "toolResult") return changeResult(message, change);
   if (message.role === "compactionSummary") return { ...message, summary: message.summary + (change.append ?? "") };
@@ -63,7 +65,7 @@ export function applyChange(message: Message, change: Change | undefined): Messa
  */
 export function applyForSummary(message: Message, change: Change | undefined): Message | undefined {
   const text = change?.withheld ? "(withheld)" : change?.lines;
-  if (!text) return applyChange(message, change && { ...change, log: undefined });
+  if (!text) return applyChange(message, change && { ...change, log: undefined, hidden: false });
   const content = [textBlock(text)];
   if (message.role === "assistant" || message.role === "toolResult") return { ...message, content };
   return { role: "user", content, timestamp: message.timestamp };

@@ -3,6 +3,7 @@ import type { ClassifierApi, ClassifierModel } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import type { ContextEngine } from "../index.js";
+import { tick } from "./clock.ts";
 import type { Link } from "./link.ts";
 import { RECORD_TYPE } from "./messages.ts";
 import { answer, inert } from "./output.ts";
@@ -30,7 +31,7 @@ function findJudge(name: string, engine: ContextEngine, ctx: ExtensionContext): 
 /** `ctx` is stale once `closed` is aborted, and must not be touched. */
 async function ask(link: Link, judge: Judge | undefined, ctx: ExtensionContext, closed: AbortSignal): Promise<void> {
   if (closed.aborted) return;
-  const request = link.safely(ctx, (engine) => engine.judgeRequest(Date.now()));
+  const request = link.safely(ctx, (engine) => engine.judgeRequest(tick()));
   if (!request || !judge) return;
   const signal = AbortSignal.any([closed, AbortSignal.timeout(request.timeoutMs)]);
   const result = await ctx.modelRegistry.classify(judge, request.batch, { signal, maxRetries: 0 });
@@ -38,7 +39,7 @@ async function ask(link: Link, judge: Judge | undefined, ctx: ExtensionContext, 
   link.safely(ctx, (engine) => {
     const { provider, model, usage, stopReason, errorMessage = "", answers } = result;
     if (usage) link.pi.appendUsage({ kind: "curator", provider, model, usage });
-    link.store(ctx, engine.judgeAnswered({ stopReason, errorMessage, answers }, Date.now()));
+    link.store(ctx, engine.judgeAnswered({ stopReason, errorMessage, answers }, tick()));
   });
 }
 
@@ -63,7 +64,7 @@ export function registerCurator(link: Link): void {
 
   link.listeners.push(({ changes }, engine, ctx) => {
     if (changes.length > 0) announce(link, engine, ctx);
-    const name = engine.judgeWanted(Date.now());
+    const name = engine.judgeWanted(tick());
     // Later, so that the model's own request never waits for a batch to be written.
     if (name) setImmediate(ask, link, findJudge(name, engine, ctx), ctx, open.signal);
   });

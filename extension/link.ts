@@ -36,6 +36,8 @@ export class Link {
   ];
   /** The last reply's usage describes a larger request than the next one. */
   staleUsage = false;
+  /** We have asked Pi to compact, and bring our own summary. */
+  isCompacting = false;
   /** The last error that the engine threw. */
   fault: string | undefined;
   readonly #addon: Addon;
@@ -72,7 +74,7 @@ export class Link {
     const startedOver = this.mirror.sync(this.#engine, ctx);
     this.#changesAreOld ||= startedOver;
     if (startedOver || ctx.model !== this.#model) {
-      this.#engine.setHost(ctx.model, this.piCompaction(ctx));
+      this.#engine.setHost(ctx.model, this.piCompaction(ctx), this.pi.getActiveTools());
       this.#model = ctx.model;
     }
     return this.#engine;

@@ -1,15 +1,16 @@
 // /max-context, and the compactions that we start ourselves when a sweep is not enough.
 import {
   type CompactionResult,
-  compact,
   DEFAULT_COMPACTION_SETTINGS,
   type ExtensionContext,
   findCutPoint,
-  SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { tick } from "./clock.ts";
 import type { Link } from "./link.ts";
+import { RECORD_TYPE } from "./messages.ts";
 import { causeOf } from "./output.ts";
 import { compactionOf, previousSummary, viewForSummary } from "./summariser.ts";
+import { summariseWith, summariseWithChosen } from "./summary.ts";
 import type { CompactionOutcome, CompactionPlan, Occasion } from "./wire.d.ts";
 
 /** Asks the model for a summary of the view up to the plan's cut. */
@@ -20,7 +21,7 @@ async function summarise(
   signal: AbortSignal | undefined,
 ): Promise<CompactionResult> {
   if (plan.summary) return compactionOf(plan, plan.summary);
-  if (!ctx.model) throw new Error("No model is selected.");
+
   const { slots } = link.mirror;
   const cut = slots.findIndex(({ id }) => id === plan.firstKept);
   if (cut < 0) throw new Error("The first message to keep is not in the context.");
@@ -38,11 +39,8 @@ async function summarise(
     fileOps: { read: new Set(plan.readFiles), edited: new Set(plan.modifiedFiles), written: new Set<string>() },
     settings: DEFAULT_COMPACTION_SETTINGS,
   };
-  const stream: Parameters<typeof compact>[7] = (model, context, options) =>
-    ctx.modelRegistry.streamSimple(model, context, options);
-  const retry = SettingsManager.inMemory(link.pi.getSettings()).getRetrySettings();
-  const none = undefined;
-  return compact(preparation, ctx.model, none, none, none, signal, none, stream, none, retry);
+  const request = { preparation, signal };
+  return (await summariseWithChosen(link, ctx, plan.model, request)) ?? summariseWith(link, ctx, ctx.model, request);
 }
 
 /** Tells the engine how the attempt ended, and gives the compaction if the engine wants it stored. */
@@ -54,7 +52,7 @@ async function tryCompaction(
 ): Promise<CompactionResult | undefined> {
   let result: CompactionResult | undefined;
   let outcome: CompactionOutcome;
-  ctx.ui.setWorkingMessage("Compacting the context to stay under the limit (escape cancels)");
+  ctx.ui.setWorkingMessage("Compacting the context (escape cancels)");
   try {
     result = await summarise(link, plan, ctx, signal);
     outcome = { kind: "written", summary: result.summary };
@@ -63,11 +61,14 @@ async function tryCompaction(
   }
   ctx.ui.setWorkingMessage();
   const isWanted = link.safely(ctx, (engine) => {
-    const isWanted = engine.compactionEnded(signal?.aborted ? { kind: "cancelled" } : outcome, Date.now());
+    const isWanted = engine.compactionEnded(signal?.aborted ? { kind: "cancelled" } : outcome, tick());
     link.refresh(ctx);
     return isWanted;
   });
-  return isWanted && result ? { ...result, summary: result.summary + plan.postscript } : undefined;
+  if (!isWanted || !result) return undefined;
+  // The ledger must know that bare Pi would not have compacted here.
+  const details = { ...Object(result.details), startedBy: RECORD_TYPE };
+  return { ...result, summary: result.summary + plan.postscript, details };
 }
 
 /** `ctx.compact()` fails, with an error on screen, if Pi's own cut would keep every message. */
@@ -79,14 +80,14 @@ function piHasCut(link: Link, ctx: ExtensionContext): boolean {
 
 export function registerMaxContext(link: Link): void {
   const { pi } = link;
-  link.command("max-context", "Show or set a limit on the context, such as 100k, or off", (engine, args, ctx) =>
+  link.command("max-context", "Show or set a limit on the context, such as 100k, 40% or off", (engine, args, ctx) =>
     engine.maxContext(args, ctx.getSystemPrompt()),
   );
 
   const due = (ctx: ExtensionContext, occasion: Occasion): CompactionPlan | null | undefined =>
     link.safely(ctx, (engine) => {
       link.refresh(ctx);
-      return engine.compactionDue(occasion, () => piHasCut(link, ctx), Date.now());
+      return engine.compactionDue(occasion, () => piHasCut(link, ctx), Date.now(), tick());
     });
 
   // Between steps. A draft entry lets the run go on, where `ctx.compact()` would abort it.
@@ -134,9 +135,11 @@ export function registerMaxContext(link: Link): void {
     const plan = stopWatching && ctx.isIdle() && due(ctx, { kind: "prompt", text });
     if (!plan) return undefined;
     asked = plan;
+    link.isCompacting = true;
     return new Promise<undefined>((resolve) => {
       const done = () => {
         asked = undefined;
+        link.isCompacting = false;
         resolve(undefined);
       };
       ctx.compact({ onComplete: done, onError: done });

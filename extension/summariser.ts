@@ -5,6 +5,7 @@ import { applyForSummary } from "./changes.ts";
 import type { Link } from "./link.ts";
 import type { Message } from "./messages.ts";
 
+import { summariseWithChosen } from "./summary.ts";
 import type { CompactionPlan } from "./wire.d.ts";
 
 export function viewForSummary(link: Link, messages: Message[]): Message[] {
@@ -29,7 +30,8 @@ export function compactionOf(
 }
 
 export function registerSummariser(link: Link): void {
-  link.pi.on("session_before_compact", ({ preparation, reason, customInstructions }, ctx) => {
+  link.pi.on("session_before_compact", async ({ preparation, reason, customInstructions, signal }, ctx) => {
+    if (link.isCompacting) return undefined;
     const advice = link.safely(ctx, (engine) => {
       const advice = engine.adviseCompaction(customInstructions ? "instructed" : reason, preparation.firstKeptEntryId);
       link.store(ctx, advice.record);
@@ -41,7 +43,9 @@ export function registerSummariser(link: Link): void {
     preparation.messagesToSummarize = viewForSummary(link, preparation.messagesToSummarize);
     preparation.turnPrefixMessages = viewForSummary(link, preparation.turnPrefixMessages);
     preparation.previousSummary &&= previousSummary(link) ?? "(withheld)";
-    return undefined;
+    const request = { preparation, instructions: customInstructions, signal };
+    const compaction = await summariseWithChosen(link, ctx, advice?.model, request);
+    return compaction && { compaction };
   });
 
   // Not the view: its refs would mean other things on the new branch, and Pi fits this request to the window itself.

@@ -26,6 +26,24 @@ function shape(link: Link, sent: Message[], found: (Slot | undefined)[]): Messag
   return messages;
 }
 
+/** A handler of `message_update` runs for every token, so ours is there only until the first, and only when wanted. */
+function timeFirstTokens(link: Link): void {
+  let wanted = false;
+  let stop: (() => void) | undefined;
+  link.listeners.push(({ wantsTiming }) => {
+    wanted = wantsTiming;
+  });
+  link.pi.on("before_provider_request", () => {
+    stop?.();
+    if (!wanted) return;
+    const start = performance.now();
+    stop = link.pi.on("message_update", (_event, ctx) => {
+      stop?.();
+      link.safely(ctx, (engine) => engine.noteFirstToken(performance.now() - start));
+    });
+  });
+}
+
 export function registerView(link: Link): void {
   const { pi, mirror } = link;
 
@@ -33,6 +51,8 @@ export function registerView(link: Link): void {
     pi.on(event as "session_start", (_event, ctx) => link.safely(ctx, () => link.refresh(ctx)));
   }
   pi.on("agent_end", (_event, ctx) => (ctx.hasUI ? link.safely(ctx, () => link.refresh(ctx)) : undefined));
+
+  timeFirstTokens(link);
 
   let hint: string | null = null;
   pi.on("before_agent_start", ({ systemPromptOptions }, ctx) => {

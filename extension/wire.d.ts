@@ -42,13 +42,21 @@ export type Change = {
  */
 id: string,
 /**
- * Replaces a result's content.
+ * Replaces the content of a result or of another extension's message, or the output of a `!` command.
  */
 text?: string,
 /**
- * The result's images stay beside `text`.
+ * This many of the result's images stay beside `text`.
  */
-keepImages?: boolean,
+keepImages?: number,
+/**
+ * A stopgap summary stands for the message, so a request leaves it out. A summariser still gets it.
+ */
+hidden?: boolean,
+/**
+ * That summary, which a request gets as a user message in this one's place.
+ */
+stopgap?: string,
 /**
  * Goes after a result's content.
  */
@@ -87,6 +95,10 @@ export type CompactionAdvice = { cancel: boolean,
  */
 plan: CompactionPlan | null,
 /**
+ * The model to ask for Pi's summary, as `provider/id`. If it fails, Pi asks the session's own.
+ */
+model: string | null,
+/**
  * A sweep to store first, so that the summary request fits.
  */
 record: DecisionRecord | null, };
@@ -107,7 +119,11 @@ firstKept: string, tokensBefore: number,
 /**
  * With this, no model is asked.
  */
-summary: string | null, readFiles: Array<string>, modifiedFiles: Array<string>,
+summary: string | null,
+/**
+ * The model to ask before the session's own, as `provider/id`.
+ */
+model: string | null, readFiles: Array<string>, modifiedFiles: Array<string>,
 /**
  * Goes at the end of the summary, whoever writes it.
  */
@@ -174,7 +190,11 @@ staleUsage: boolean,
 /**
  * A compaction of ours may become due at the end of a step.
  */
-mayCompact: boolean, notices: Array<string>, };
+mayCompact: boolean,
+/**
+ * The time to a reply's first token would tell whether the server has a cache.
+ */
+wantsTiming: boolean, notices: Array<string>, };
 
 export type HeavyItem = { label: string, slice: Slice, tokens: number, };
 

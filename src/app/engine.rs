@@ -154,12 +154,15 @@ impl Engine {
     }
 
     /// Saves the project's limit and puts it in force.
-    pub fn set_limit(&mut self, tokens: Option<u32>) -> Result<()> {
-        LimitFile::save(&self.place, &Limit { tokens, ..self.settings().limit.clone() })?;
+    pub fn set_limit(&mut self, limit: Limit) -> Result<()> {
+        LimitFile::save(
+            &self.place,
+            &Limit { continue_prompt: self.settings().limit.continue_prompt.clone(), ..limit },
+        )?;
         self.reload_limit();
         self.pruner.resume_compaction();
         // The command's own answer gives this warning, so it must not come again as a notice.
-        if let Some(warning) = ceiling::limit_above_window(self.settings()) {
+        if let Some(warning) = ceiling::limit_above_window(self.session(), self.settings()) {
             self.pruner.notices().mute(warning);
         }
         Ok(())
@@ -187,7 +190,7 @@ impl Engine {
     }
 
     pub fn ledger(&self) -> Ref<'_, Ledger> {
-        self.ledger.borrow_mut().advance(self.session(), self.settings().host.compaction.reserve_tokens);
+        self.ledger.borrow_mut().advance(self.session(), self.settings().host.compaction);
         self.ledger.borrow()
     }
 

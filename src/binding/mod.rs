@@ -24,9 +24,11 @@ use napi_derive::napi;
 use parking_lot::Mutex;
 use pcn_core::{
     model::{
+        catalogue::{Model, ModelName},
         entry::Entry,
         json::Json,
-        route::{Model, ModelName},
+        route::Route,
+        transcript::RECALL_TOOL,
     },
     policy::{
         Host,
@@ -57,6 +59,12 @@ pub fn version() -> &'static str {
 #[napi(catch_unwind)]
 pub fn refuses_pi(version: String) -> Option<String> {
     if let Support::TooOld(why) = pi_version::support(&version) { Some(why) } else { None }
+}
+
+/// The rules that are assumed for one of Pi's models, on one line.
+#[napi(catch_unwind, ts_args_type = "model: unknown")]
+pub fn describe_route(model: Unknown) -> String {
+    Route::new(Model::read(&Js(model), false), "").describe()
 }
 
 /// All state and logic of one Pi session.
@@ -100,13 +108,20 @@ impl ContextEngine {
         engine.pruner_mut().ingest(Js(entries).entries(), &catalogue);
     }
 
-    /// Takes the selected model, and Pi's settings for compaction.
-    #[napi(catch_unwind, ts_args_type = "model: unknown, compaction: wire.PiCompaction")]
-    pub fn set_host(&self, env: &Env, model: Unknown, compaction: Unknown) -> Result<()> {
+    /// Takes the selected model, Pi's settings for compaction, and the names of the active tools.
+    #[napi(catch_unwind, ts_args_type = "model: unknown, compaction: wire.PiCompaction, tools: string[]")]
+    pub fn set_host(&self, env: &Env, model: Unknown, compaction: Unknown, tools: Option<Vec<String>>) -> Result<()> {
         let mut engine = self.engine.lock();
         let model = Model::read(&Js(model), engine.place().long_cache_retention);
-        engine.pruner_mut().set_host(Host { model, compaction: env.from_js_value(compaction)? });
+        let offers_recall = tools.is_some_and(|tools| tools.iter().any(|tool| tool == RECALL_TOOL));
+        engine.pruner_mut().set_host(Host { model, compaction: env.from_js_value(compaction)?, offers_recall });
         Ok(())
+    }
+
+    /// The first token of the next reply came this long after its request.
+    #[napi(catch_unwind)]
+    pub fn note_first_token(&self, milliseconds: f64) {
+        self.engine.lock().pruner_mut().note_first_token(milliseconds);
     }
 
     /// Reads the settings again, and gives our section of the system prompt.

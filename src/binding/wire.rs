@@ -3,8 +3,9 @@
 use std::{any::type_name, collections::BTreeMap, fs};
 
 use pcn_core::{
+    model::bare_pi::PiCompaction,
     policy::{
-        Frame, PiCompaction,
+        Frame,
         compaction::{CompactionAdvice, CompactionOutcome, CompactionReason, Occasion},
         recall::{Query, Recalled},
     },

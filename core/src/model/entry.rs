@@ -4,7 +4,7 @@ use std::time::UNIX_EPOCH;
 
 use serde_json::Value;
 
-use super::{json::Json, route::ModelName};
+use super::{catalogue::ModelName, json::Json};
 
 /// The `customType` of the entries that hold our records.
 pub const RECORD_TYPE: &str = "pcn";
@@ -20,7 +20,7 @@ pub enum Kind {
     Aside,
     BranchSummary,
     Compaction,
-    /// Pi's `context_edit` of the entry `target`.
+    /// Pi's `context_edit` of the entry `target`. Its own content is the replacement.
     Edit,
     /// Spending outside a step, of the kind `label`: a cache refresh, the curator.
     Usage,
@@ -45,10 +45,16 @@ pub struct Entry {
     /// An error result, or a reply that was aborted or failed and is never sent again.
     pub failed: bool,
     pub thinking: Option<String>,
-    /// A reply's tool calls, or the calls that a result's tool made itself, as a script does.
+    /// A reply's tool calls, the calls that a result's tool made itself, as a script does, or the user's `!` command.
     pub calls: Vec<EntryCall>,
     /// The model that wrote a reply.
     pub author: ModelName,
+    /// The model that the provider says it used, if it says so.
+    pub answered_as: String,
+    /// The reply's thinking has a provider's signature, and is not plain text alone.
+    pub is_signed: bool,
+    /// This package started the compaction, for a limit or to save money.
+    pub is_ours: bool,
     pub usage: Usage,
     /// A system message's sections and tool definitions.
     pub parts: Vec<SystemPart>,
@@ -84,19 +90,22 @@ pub struct Usage {
     pub output: u32,
     pub cache_read: u32,
     pub cache_write: u32,
+    /// The part of `output` that was reasoning, visible or not. None if the provider does not say.
+    pub reasoning: Option<u32>,
     /// US dollars.
     pub cost: f64,
+    /// Those of input, output, cache reads and cache writes.
+    pub costs: [f64; 4],
 }
 
 impl Usage {
     fn of(holder: &impl Json) -> Self {
-        holder.field("usage").map_or_else(Self::default, |usage| Self {
-            input: usage.count_at("input"),
-            output: usage.count_at("output"),
-            cache_read: usage.count_at("cacheRead"),
-            cache_write: usage.count_at("cacheWrite"),
-            cost: usage.field("cost").map_or(0.0, |cost| cost.number_at("total")),
-        })
+        let Some(usage) = holder.field("usage") else { return Self::default() };
+        let (kinds, cost) = (["input", "output", "cacheRead", "cacheWrite"], usage.field("cost"));
+        let dollars = |name| cost.as_ref().map_or(0.0, |cost| cost.number_at(name));
+        let [input, output, cache_read, cache_write] = kinds.map(|kind| usage.count_at(kind));
+        let reasoning = Some(usage.count_at("reasoning")).filter(|tokens| *tokens > 0);
+        Self { input, output, cache_read, cache_write, reasoning, cost: dollars("total"), costs: kinds.map(dollars) }
     }
 
     pub fn prompt(&self) -> u32 {
@@ -119,10 +128,15 @@ impl Entry {
             "compaction" => {
                 (entry.text, entry.target) = (stored.string_at("summary"), stored.string_at("firstKeptEntryId"));
                 entry.usage = Usage::of(stored);
+                entry.is_ours =
+                    stored.field("details").is_some_and(|details| details.string_at("startedBy") == RECORD_TYPE);
                 Kind::Compaction
             }
             "context_edit" => {
                 entry.target = stored.string_at("targetId");
+                if let Some(replacement) = stored.field("replacement") {
+                    entry.read_content(&replacement);
+                }
                 Kind::Edit
             }
             "usage" => {
@@ -151,6 +165,7 @@ impl Entry {
                 self.failed = matches!(message.string_at("stopReason").as_str(), "error" | "aborted");
                 let [api, provider, id] = ["api", "provider", "model"].map(|name| message.string_at(name));
                 (self.author, self.usage) = (ModelName { api, provider, id }, Usage::of(message));
+                self.answered_as = message.string_at("responseModel");
                 Kind::Assistant
             }
             "toolResult" => {
@@ -167,7 +182,10 @@ impl Entry {
             // The output of a `!!` command is for the user alone.
             "bashExecution" if !message.is_true_at("excludeFromContext") => {
                 self.label = "the user's command".into();
-                self.text = format!("$ {}\n{}", message.string_at("command"), message.string_at("output"));
+                let command = message.string_at("command");
+                self.text = format!("$ {command}\n{}", message.string_at("output"));
+                let arguments = serde_json::json!({ "command": command });
+                self.calls.push(EntryCall { id: String::new(), name: "bash".into(), arguments });
                 Kind::Aside
             }
             "branchSummary" => self.read_branch_summary(message),
@@ -209,7 +227,12 @@ impl Entry {
         for block in content.items() {
             match block.string_at("type").as_str() {
                 "text" => add_line(&mut text, block.string_at("text")),
-                "thinking" => add_line(&mut self.thinking, block.string_at("thinking")),
+                "thinking" => {
+                    add_line(&mut self.thinking, block.string_at("thinking"));
+                    // For plain text, Pi keeps the name of the provider's field in the signature's place.
+                    let signature = block.string_at("thinkingSignature");
+                    self.is_signed |= !matches!(&*signature, "" | "reasoning" | "reasoning_content" | "reasoning_text");
+                }
                 "image" => self.images += 1,
                 "toolCall" => self.calls.push(EntryCall::read(&block)),
                 _ => {}

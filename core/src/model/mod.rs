@@ -1,5 +1,7 @@
 //! What follows from the entries of one branch of a Pi session. Nothing here decides anything.
 
+pub mod bare_pi;
+pub mod catalogue;
 pub mod entry;
 pub mod json;
 pub mod route;

@@ -1,7 +1,10 @@
 //! How large a request may be: the model's window, or the user's limit if that is lower.
 
 use super::Settings;
-use crate::{model::session::Session, text::abbreviate};
+use crate::{
+    model::{bare_pi::PiCompaction, session::Session},
+    text::abbreviate,
+};
 
 /// A forced sweep aims this far below the ceiling, so that the next steps do not hit it again.
 const TARGET: f64 = 0.7;
@@ -29,10 +32,10 @@ impl Ceiling {
 
     /// The soft ceiling is where Pi would compact.
     pub(super) fn of_window(session: &Session, settings: &Settings) -> Option<Self> {
-        let (window, meter) = (settings.host.model.context_window, &session.meter);
-        let soft = window.saturating_sub(settings.host.compaction.reserve_tokens).max(window / 2);
+        let (window, meter) = (session.route.model.context_window, &session.meter);
+        let soft = PiCompaction { enabled: true, ..settings.host.compaction }.threshold(window)?;
         let hard = ((f64::from(window) * WINDOW_SHARE) as u32).max(soft);
-        (window > 0).then(|| Self { soft: meter.uncalibrated(soft), hard: meter.uncalibrated(hard) })
+        Some(Self { soft: meter.uncalibrated(soft), hard: meter.uncalibrated(hard) })
     }
 
     /// The size that a forced sweep aims at.
@@ -71,8 +74,8 @@ pub fn too_small(limit: u32, fixed: u32) -> Option<String> {
 }
 
 /// A warning, if the limit can never be reached.
-pub fn limit_above_window(settings: &Settings) -> Option<String> {
-    let (id, window) = (&settings.host.model.id, settings.host.model.context_window);
+pub fn limit_above_window(session: &Session, settings: &Settings) -> Option<String> {
+    let (id, window) = (&session.route.model.id, session.route.model.context_window);
     let limit = settings.limit.tokens.filter(|&limit| window > 0 && limit > window)?;
     Some(format!(
         "The limit of {} is above the {} window of {id}. The window wins.",

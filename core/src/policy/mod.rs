@@ -5,6 +5,7 @@ pub mod ceiling;
 pub mod compaction;
 pub mod config;
 pub mod curator;
+mod cycle;
 pub mod limit;
 mod notices;
 pub mod pi_version;
@@ -17,4 +18,4 @@ pub(crate) mod thinking;
 
 pub use notices::Notices;
 pub use pruner::{Frame, Pruner};
-pub use settings::{Host, Limit, PiCompaction, Pruning, Settings};
+pub use settings::{Host, Limit, Pruning, Settings};

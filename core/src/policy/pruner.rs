@@ -13,17 +13,20 @@ use super::{
 };
 use crate::{
     model::{
+        catalogue::Catalogue,
         entry::Entry,
-        route::Catalogue,
         session::{HINT_SECTION, Session},
         transcript::RECALL_TOOL,
         view::{Cause, Change, Decision, Record, omit_bound},
     },
-    text::{failures, plural, secrets},
+    policy::cycle::Cycle,
+    text::{abbreviate, failures, plural, secrets},
 };
 
 /// The most records before one request. Arrivals, each reach of a forced sweep and paging make one each.
-const MOST_RECORDS: usize = 10;
+const MOST_RECORDS: usize = 12;
+/// A request may pass the limit by this factor before a stopgap summary is made for it.
+const TOLERANCE: f64 = 1.03;
 
 /// What the model must know about the view. It is paid for on every call.
 const HINT: &str = "Old tool output and steps may be replaced by stubs and logs that start with \"[pcn\" and give refs such as \
@@ -39,6 +42,8 @@ pub struct Frame<'a> {
     pub stale_usage: bool,
     /// A compaction of ours may become due at the end of a step.
     pub may_compact: bool,
+    /// The time to a reply's first token would tell whether the server has a cache.
+    pub wants_timing: bool,
     pub notices: Vec<String>,
 }
 
@@ -58,7 +63,7 @@ impl Pruner {
         failures::prepare();
         secrets::prepare();
         let mut pruner = Self { session, settings, pacing: Pacing::default(), notices: Notices::default() };
-        pruner.session.aim_at(pruner.settings.host.model.clone());
+        pruner.set_host(pruner.settings.host.clone());
         pruner
     }
 
@@ -82,19 +87,26 @@ impl Pruner {
     /// Takes the entries that were added to the branch.
     pub fn ingest(&mut self, entries: impl IntoIterator<Item = Entry>, catalogue: Catalogue) {
         self.session.ingest(entries, catalogue);
+        self.configure(|_| {});
     }
 
     /// Changes the user's settings. Pi's own go through `set_host`.
     pub fn configure(&mut self, change: impl FnOnce(&mut Settings)) {
         change(&mut self.settings);
+        self.settings.limit.follow_window(self.session.route.model.context_window);
     }
 
     pub fn set_host(&mut self, host: Host) {
-        self.session.aim_at(host.model.clone());
-        self.settings.host = host;
-        if let Some(warning) = ceiling::limit_above_window(&self.settings) {
+        self.session.select(host.model.clone());
+        self.configure(|settings| settings.host = host);
+        if let Some(warning) = ceiling::limit_above_window(&self.session, &self.settings) {
             self.notices.warn(warning);
         }
+    }
+
+    /// The first token of the next reply came this long after its request.
+    pub fn note_first_token(&mut self, milliseconds: f64) {
+        self.session.note_first_token(milliseconds);
     }
 
     /// Our section of the system prompt. One that is already cached stays while we are off: stubs may still stand.
@@ -125,6 +137,7 @@ impl Pruner {
                 .or_else(|| self.upgrade())
                 .or_else(|| self.arrive())
                 .or_else(|| thinking::omit(&self.session, self.settings.kept_thinking?))
+                .or_else(|| self.make_room())
                 .or_else(|| self.sweep(now));
             let Some(record) = record else { break };
             self.session.ingest(store(record)?, &|_| None);
@@ -172,13 +185,32 @@ impl Pruner {
         session.record(Cause::Arrival, decisions)
     }
 
-    /// A sweep that the ceiling forces, or else one that pays.
+    /// The gentlest remedy that is left for a view over the ceiling: a sweep, a stopgap summary, then paging.
+    fn make_room(&self) -> Option<Record> {
+        let (session, settings, size) = (&self.session, &self.settings, self.session.size().view);
+        let ceiling = Ceiling::of(session, settings).filter(|ceiling| size > ceiling.soft)?;
+        let (scope, is_limited) =
+            (Scope::of(session, settings, Reach::Idle), ceiling::working_limit(session, settings).is_some());
+        let sweep =
+            || session.record(Cause::Limit, limit::relieve(&scope?, &Cycle::new(session, settings, ceiling), ceiling));
+        let stopgap = || {
+            let least = limit::size_after_paging(session, ceiling);
+            let is_needed = is_limited && f64::from(least) > TOLERANCE * f64::from(ceiling.hard);
+            session
+                .record(Cause::Limit, vec![is_needed.then(|| compaction::stopgap(session, settings, ceiling, least))??])
+        };
+        let pages = || {
+            let can_recall = settings.can_recall(session);
+            let may_page = size > ceiling.hard && (is_limited || (scope.is_some() && can_recall));
+            session.record(Cause::Limit, may_page.then(|| limit::page_fresh(session, ceiling, can_recall))?)
+        };
+        sweep().or_else(stopgap).or_else(pages)
+    }
+
+    /// A sweep that pays.
     fn sweep(&self, now: f64) -> Option<Record> {
-        let scope = Scope::of(&self.session, &self.settings, Reach::Idle)?;
-        let forced = Ceiling::of(&self.session, &self.settings).map(|ceiling| limit::relieve(&scope, ceiling));
-        let may_sweep = !self.session.view.restores.await_request(&self.session.transcript);
-        let paying = || may_sweep.then(|| planner::sweep(&scope, now))?;
-        self.session.record(Cause::Limit, forced.unwrap_or_default()).or_else(paying)
+        let is_awaited = self.session.view.restores.await_request(&self.session.transcript);
+        planner::sweep(&Scope::of(&self.session, &self.settings, Reach::Idle).filter(|_| !is_awaited)?, now)
     }
 
     /// Housekeeping once the request is final.
@@ -191,11 +223,17 @@ impl Pruner {
         if let Some(problem) = ceiling::limit_too_small(session, settings) {
             self.notices.warn(format!("{problem} It is not applied."));
         }
-        let over_limit = ceiling::working_limit(session, settings).is_some_and(|limit| session.view_tokens() > limit);
-        if self.pacing.observe(over_limit) {
+        let broken = ceiling::working_limit(session, settings).filter(|&limit| session.view_tokens() > limit);
+        if let Some(limit) = broken.filter(|&limit| f64::from(session.view_tokens()) > 1.1 * f64::from(limit)) {
+            let (size, limit) = (abbreviate(session.view_tokens()), abbreviate(limit));
+            self.notices.tell(format!(
+                "This request takes about {size} tokens, over the limit of {limit}, because your prompt is never cut."
+            ));
+        }
+        if self.pacing.observe(broken.is_some() || session.view.stopgap.is_some()) {
             self.notices.tell(
-                "Three compactions in a row left the context over the limit, so compaction is paused. \
-                 It starts again when the context is smaller or you set a new limit."
+                "Three compactions in a row left the context over the limit, so compaction is paused, and the limit is \
+                 held by summaries made without a model. It starts again when the context is smaller or you set a new limit."
                     .into(),
             );
         }
@@ -210,36 +248,40 @@ impl Pruner {
             ));
         }
         let may_compact = compaction::may_become_due(&self.session, &self.settings);
+        let wants_timing = self.session.cache_facts().wants_timing(&self.session.route);
         let Session { transcript, view, meter, .. } = &mut self.session;
         let stale_usage = view.changed_from.is_some() || meter.compacted;
-        Frame { changes: view.render(transcript), stale_usage, may_compact, notices: self.notices.take() }
+        Frame { changes: view.render(transcript), stale_usage, may_compact, wants_timing, notices: self.notices.take() }
     }
 
     /// The compaction that we should start now, if any. `pi_has_cut` says whether Pi's own `/compact` would find
     /// anything to summarise, since only then can Pi be asked to compact before a prompt.
+    ///
+    /// `now` is the time of day, and `tick` that of a clock which never goes back, both in milliseconds.
     pub fn compaction_due(
         &mut self,
         occasion: &Occasion,
         pi_has_cut: &dyn Fn() -> bool,
         now: f64,
+        tick: f64,
     ) -> Option<CompactionPlan> {
-        if !self.pacing.allows(now) {
+        if !self.pacing.allows(tick) {
             return None;
         }
-        compaction::due(&self.session, &self.settings, occasion, pi_has_cut).unwrap_or_else(|refusal| {
+        compaction::due(&self.session, &self.settings, occasion, pi_has_cut, now).unwrap_or_else(|refusal| {
             self.notices.warn(refusal.0);
-            self.pacing.failed(now);
+            self.pacing.failed(tick);
             None
         })
     }
 
     /// Returns whether the summary is to be stored.
-    pub fn compaction_ended(&mut self, outcome: &CompactionOutcome, now: f64) -> bool {
+    pub fn compaction_ended(&mut self, outcome: &CompactionOutcome, tick: f64) -> bool {
         let Err(failure) = outcome.check() else {
-            self.pacing.succeeded(now);
+            self.pacing.succeeded(tick);
             return true;
         };
-        let seconds = self.pacing.failed(now);
+        let seconds = self.pacing.failed(tick);
         if let Some(cause) = failure {
             self.notices.tell(format!("Compaction failed, and nothing was lost. Next try in {seconds} s. {cause}"));
         }

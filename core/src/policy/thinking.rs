@@ -1,19 +1,12 @@
 //! `/ctx think`: which thinking is left out of requests.
 
 use crate::model::{
-    route::Route,
     session::Session,
     transcript::Step,
     view::{Cause, Decision, Record, Shown},
 };
 
 pub const REASON: &str = "stripped by /ctx think";
-
-/// The model that will read the next request. Behind a router it is not the one that is asked.
-pub fn reader(session: &Session) -> &Route {
-    let unswitched = session.meter.calls.last().is_some_and(|call| call.route.is_same_model(&session.route));
-    session.transcript.steps.last().filter(|_| unswitched).map_or(&session.route, |step| &step.route)
-}
 
 /// The live steps up to the last answer. The rest are a tool loop that is still open, also after an interruption.
 fn finished(session: &Session) -> &[Step] {
@@ -25,7 +18,7 @@ fn finished(session: &Session) -> &[Step] {
 ///
 /// The open loop does not count towards `keep`. If it did, each of its first steps would rewrite the cache again.
 pub fn due(session: &Session, keep: usize) -> Vec<usize> {
-    let reader = reader(session);
+    let reader = &session.route;
     if reader.requires_thinking() {
         return Vec::new();
     }

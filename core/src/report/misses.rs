@@ -74,8 +74,14 @@ pub fn report(comparisons: &Comparisons, session: &Session, fetch: Fetch, now: f
             _ => format!("The provider reported no cached tokens in {counted}, so there are no misses to tell apart."),
         };
     }
-    let tokens = misses.iter().fold(0u32, |sum, (_, miss)| sum.saturating_add(miss.tokens));
-    let total = cost(tokens, misses.iter().map(|(_, miss)| miss.dollars).sum());
+    // Money is only known for the models that have prices, so the others' tokens are counted apart.
+    let (priced, unpriced): (Vec<_>, Vec<_>) = misses.iter().partition(|(step, _)| calls[*step].route.has_prices());
+    let totals = [priced, unpriced].into_iter().filter(|part| !part.is_empty()).map(|part| {
+        let tokens = part.iter().fold(0u32, |sum, (_, miss): &&(usize, Miss)| sum.saturating_add(miss.tokens));
+        cost(tokens, part.iter().map(|(_, miss)| miss.dollars).sum())
+    });
+    let totals: Vec<String> = totals.collect();
+    let total = totals.join("; and ") + if totals.len() > 1 { " on models with no prices" } else { "" };
     let mut lines = vec![format!("The cache missed in {} of {counted}: {total}.", misses.len())];
     if misses.len() > SHOWN {
         lines.push(format!("The last {SHOWN}:"));
@@ -115,7 +121,7 @@ fn cause(
     fetch: Fetch,
 ) -> String {
     let (before, call) = (&session.meter.calls[step - 1], &session.meter.calls[step]);
-    let idle = span(call.at - call.cache_touched_at.unwrap_or(before.at));
+    let idle = span(call.pause_ms);
     match cause {
         MissCause::ModelSwitch => {
             let [from, to] =

@@ -8,6 +8,7 @@ pub mod ledger;
 pub mod map;
 pub mod misses;
 pub mod removed;
+pub mod replay;
 mod reply;
 pub mod sweep;
 pub mod thinking;

@@ -7,13 +7,13 @@ use super::{
     provider::{MINUTE, claude, gpt},
 };
 use crate::{
-    model::{route::Model, transcript::RECALL_TOOL},
+    model::{catalogue::Model, transcript::RECALL_TOOL},
     report::ledger::{Bill, Ledger},
 };
 
 fn bill(conversation: &Conversation) -> Bill {
     let mut ledger = Ledger::default();
-    ledger.advance(conversation.session(), 16_384);
+    ledger.advance(conversation.session(), conversation.pruner.settings().host.compaction);
     Bill::of(conversation.session(), &ledger)
 }
 

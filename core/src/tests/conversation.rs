@@ -6,14 +6,15 @@ use serde_json::{Value, json};
 
 use crate::{
     model::{
+        bare_pi::PiCompaction,
+        catalogue::Model,
         entry::{Entry, EntryCall, Kind, SystemPart, Usage},
-        route::Model,
         session::{HINT_SECTION, Session},
         transcript::RECALL_TOOL,
         view::{Cause, Record},
     },
     policy::{
-        Host, PiCompaction, Pruner, Pruning, Settings, config,
+        Host, Pruner, Pruning, Settings, config,
         recall::{OnDisk, Query, Recall},
         rules::{Reach, Scope},
     },
@@ -98,7 +99,9 @@ impl Sent {
 #[serde(default, rename_all = "camelCase")]
 struct Held {
     text: Option<String>,
-    keep_images: bool,
+    keep_images: u32,
+    hidden: bool,
+    stopgap: Option<String>,
     log: Option<String>,
     note: Option<String>,
     drop: bool,
@@ -151,7 +154,7 @@ impl Conversation {
     pub fn select(&mut self, model: Model) -> &mut Self {
         self.catalogue.push(model.clone());
         let compaction = PiCompaction { enabled: true, reserve_tokens: 16_384, keep_recent_tokens: 20_000 };
-        self.pruner.set_host(Host { model, compaction });
+        self.pruner.set_host(Host { model, compaction, offers_recall: true });
         self
     }
 
@@ -364,6 +367,9 @@ impl Conversation {
 /// As `extension/changes.ts` does.
 fn apply(entry: &Entry, change: &Held) -> Option<Sent> {
     let id = entry.id.clone();
+    if change.hidden {
+        return change.stopgap.clone().map(|text| Sent { id, text, ..Sent::default() });
+    }
     if let Some(note) = &change.note {
         return Some(Sent { id, text: note.clone(), ..Sent::default() });
     }
@@ -375,6 +381,6 @@ fn apply(entry: &Entry, change: &Held) -> Option<Sent> {
         thinking: entry.thinking.clone().filter(|_| !change.omit_thinking),
         calls: entry.calls.iter().map(|call| (call.id.clone(), call.name.clone(), call.arguments.clone())).collect(),
         answers: if entry.kind == Kind::Result { entry.target.clone() } else { String::new() },
-        images: if change.text.is_none() || change.keep_images { entry.images } else { 0 },
+        images: if change.text.is_none() { entry.images } else { change.keep_images },
     })
 }

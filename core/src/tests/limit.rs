@@ -24,7 +24,7 @@ fn full_of_answers() -> Conversation {
 
 fn after_step(conversation: &mut Conversation, continues: bool, pi_has_cut: bool) -> Option<CompactionPlan> {
     let occasion = Occasion::StepEnd { completed: true, is_taken: false, continues, has_queue: false };
-    conversation.pruner.compaction_due(&occasion, &|| pi_has_cut, conversation.now)
+    conversation.pruner.compaction_due(&occasion, &|| pi_has_cut, conversation.now, conversation.now)
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn finished_work_is_compacted_at_the_next_prompt() {
     let mut conversation = full_of_answers();
     assert!(after_step(&mut conversation, false, true).is_none());
     let occasion = Occasion::Prompt { text: "Next.".into() };
-    assert!(conversation.pruner.compaction_due(&occasion, &|| true, conversation.now).is_some());
+    assert!(conversation.pruner.compaction_due(&occasion, &|| true, conversation.now, conversation.now).is_some());
 }
 
 #[test]

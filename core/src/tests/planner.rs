@@ -5,7 +5,7 @@ use super::{
     provider::{MINUTE, claude, gpt},
 };
 use crate::{
-    model::{route::Model, view::Cause},
+    model::{catalogue::Model, view::Cause},
     policy::{
         planner::{Cache, Quote, quotes},
         rules::{Reach, Scope},

@@ -13,7 +13,7 @@ use crate::{
     model::{
         entry::{Entry, Kind},
         transcript::{Ref, text_of},
-        view::{Cause, Decision, NOTE_HEAD, Record, Shown, Size},
+        view::{Cause, Decision, NOTE_HEAD, Record, Shown, Sum},
     },
     policy::{recall::Query, rules::RECENT_STEPS},
     text::tokens,
@@ -61,7 +61,9 @@ fn steps_stay_whole(conversation: &Conversation, request: &[Sent]) {
     let mut logged = logged_steps(request).into_iter();
     let (session, mut folded) = (conversation.session(), false);
     assert!(session.route.accepts_notes() || !request.iter().any(is_note));
-    for entry in conversation.projection() {
+    let is_hidden =
+        |entry: &&Entry| session.view.is_hidden(&session.transcript, session.transcript.index_of(&entry.id).unwrap());
+    for entry in conversation.projection().into_iter().filter(|entry| !is_hidden(entry)) {
         let message = sent.get(entry.id.as_str()).filter(|message| !is_note(message));
         match (entry.kind, message) {
             (Kind::Assistant, Some(message)) => {
@@ -101,11 +103,14 @@ fn removals_are_smaller_and_allowed(conversation: &Conversation, request: &[Sent
 fn sizes_are_true(conversation: &Conversation, request: &[Sent]) {
     let session = conversation.session();
     let all = 0..session.transcript.messages.len();
-    let sizes = all.clone().map(|index| session.view.size_of(&session.transcript, &session.route, index));
-    assert_eq!(session.view.size_before(all.end), sizes.fold(Size::default(), |sum, size| sum + size));
+    let sums = all.clone().map(|index| session.view.sum_of(&session.transcript, &session.route, index));
+    assert_eq!(session.view.sum_before(all.end), sums.fold(Sum::default(), |sum, one| sum + one));
 
     let counted = all.filter(|&index| !matches!(session.shown(index), Shown::Absent)).count();
-    assert_eq!(counted, request.iter().filter(|message| !is_note(message)).count() + logged_steps(request).len());
+    assert_eq!(
+        counted,
+        request.iter().filter(|message| !message.text.starts_with("[pcn record")).count() + logged_steps(request).len()
+    );
 }
 
 /// Pages through a ref as a model would.

@@ -8,7 +8,7 @@ use crate::model::{entry::Kind, view::Cause};
 /// Which of these calls are still sent with their results once the work is long finished.
 fn stay(config: &str, tools: &[Tool]) -> Vec<bool> {
     let mut conversation = Conversation::new(config);
-    conversation.prompt("Go.").idle(1);
+    conversation.select(super::provider::gpt()).prompt("Go.").idle(1);
     for (at, tool) in tools.iter().enumerate() {
         conversation.step("", Some(&sentences(100)), [Tool { id: format!("mine{at}"), ..tool.clone() }]);
     }

@@ -2,8 +2,8 @@
 
 use crate::{
     model::{
+        catalogue::{Cost, Model},
         entry::Usage,
-        route::{Cost, Model},
     },
     text::tokens,
 };

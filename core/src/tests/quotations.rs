@@ -180,7 +180,14 @@ fn nothing_is_quoted_from_a_file_of_credentials() {
     ] {
         let mut conversation = Conversation::new("");
         let thinking = "Thinking it over. ".repeat(40);
-        conversation.prompt("Go.").idle(1).step("", Some(&thinking), [made]).answer("Done.").prompt("More.").idle(60);
+        conversation
+            .select(super::provider::gpt())
+            .prompt("Go.")
+            .idle(1)
+            .step("", Some(&thinking), [made])
+            .answer("Done.")
+            .prompt("More.")
+            .idle(60);
         let text = conversation.sweep().text();
         assert!(text.contains("[pcn log") && !text.contains(SECRET), "{text}");
     }

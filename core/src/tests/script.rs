@@ -211,8 +211,10 @@ pub fn play(conversation: &mut Conversation, event: &Event) {
         Event::Withhold(number) => conversation.altered.extend(pick(conversation, number, &shaped)),
         Event::Compact(number) => {
             let occasion = Occasion::Prompt { text: String::new() };
-            let ours =
-                conversation.pruner.compaction_due(&occasion, &|| true, conversation.now).map(|plan| plan.first_kept);
+            let ours = conversation
+                .pruner
+                .compaction_due(&occasion, &|| true, conversation.now, conversation.now)
+                .map(|plan| plan.first_kept);
             let Some(target) = ours.or(pick(conversation, number, &[Kind::User, Kind::Assistant])) else { return };
             conversation
                 .pruner

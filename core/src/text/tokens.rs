@@ -59,5 +59,17 @@ pub fn estimate(text: &str) -> u32 {
         hundredths += u64::from(WEIGHT[usize::from(before)][usize::from(class)]);
         before = class;
     }
+    if !text.is_ascii() {
+        hundredths += RARE_EXTRA * text.chars().filter(|&c| is_rare(c)).count() as u64;
+    }
     hundredths.div_ceil(100) as u32
+}
+
+/// Hundredths of a token that a character of a rare script takes more than one of a common script.
+const RARE_EXTRA: u64 = 140;
+
+/// Tokenizers have few words of these scripts, such as Amharic, Tibetan and Lao, and spell them out byte by byte.
+fn is_rare(c: char) -> bool {
+    matches!(u32::from(c), 0x700..=0x8ff | 0xe80..=0xfff | 0x1100..=0x177f | 0x1800..=0x1dff | 0x2c00..=0x2dff
+        | 0x3400..=0x4dbf | 0xa000..=0xabff | 0xe000..=0xf8ff | 0x10000..=0x1efff | 0x20000..)
 }

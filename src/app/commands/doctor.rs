@@ -1,6 +1,7 @@
 //! `/pcn doctor` and `/pcn export`. The report holds no text of the conversation.
 
 use pcn_core::{
+    model::session::{CacheFacts, Caching, Session},
     policy::{
         ceiling,
         pi_version::{self, Support},
@@ -66,6 +67,7 @@ fn checks(engine: &Engine, around: &Surroundings) -> Vec<Check> {
         check("Session", storage(engine, around)),
         check("Neighbours", neighbours(engine, around)),
         check("Model", Ok(route(engine))),
+        check("Observed", Ok(observed(engine.session()))),
     ];
     own.into_iter().chain(engine.service_checks()).chain([dashboard::check(engine)]).collect()
 }
@@ -80,7 +82,7 @@ fn pi(version: &str) -> std::result::Result<String, String> {
 fn limit(engine: &Engine) -> std::result::Result<String, String> {
     let unusable =
         engine.limit_file().problem.clone().or_else(|| ceiling::limit_too_small(engine.session(), engine.settings()));
-    if let Some(problem) = unusable.or_else(|| ceiling::limit_above_window(engine.settings())) {
+    if let Some(problem) = unusable.or_else(|| ceiling::limit_above_window(engine.session(), engine.settings())) {
         return Err(problem);
     }
     if engine.pruner().is_compaction_paused() {
@@ -122,22 +124,46 @@ fn route(engine: &Engine) -> String {
     if route.model.id.is_empty() {
         return "none selected".into();
     }
-    let prices = route.prices(0);
-    let facts = [
-        format!(
-            "a rewrite costs {:.0} cache reads{}",
-            prices.write / prices.read,
-            if route.has_prices() { "" } else { " (assumed: it has no prices)" }
-        ),
-        if route.binds_thinking {
-            "thinking is bound to its history, so a sweep omits what follows it"
-        } else {
-            "a sweep keeps thinking"
+    let prices = CacheFacts::default().prices(route, 0);
+    let source = if route.model.cost.cache_read > 0.0 { "" } else { " (it has no price for the cache)" };
+    let answered_as = Some(&route.answered_as).filter(|name| !name.is_empty() && **name != route.model.id);
+    format!(
+        "{}/{} ({}){}. Assumed: {}; a rewrite costs {:.0} cache reads{source}",
+        route.model.provider,
+        route.model.id,
+        route.model.api,
+        answered_as.map(|name| format!(", answered by {}", one_line(name, 80))).unwrap_or_default(),
+        route.describe(),
+        prices.write / prices.read,
+    )
+}
+
+/// What the session's own calls have shown of the model. It outranks what is assumed.
+fn observed(session: &Session) -> String {
+    let (route, facts) = (&session.route, session.cache_facts());
+    let calls =
+        session.meter.calls.iter().filter(|call| call.route.is_same_model(route) && call.usage.prompt() > 0).count();
+    if calls == 0 {
+        return "nothing yet: this model has reported no usage".into();
+    }
+    let cache = match facts.caching(route) {
+        Caching::Assumed => "too few to tell whether there is a cache, so one is assumed".into(),
+        Caching::Reported => {
+            format!("there is a cache, and {:.0}% of it is missed for no known reason", 100.0 * facts.miss_rate())
         }
-        .into(),
-        if route.accepts_notes() { "old steps are folded" } else { "no folds, as its role order may be strict" }.into(),
-    ];
-    format!("{}/{} ({}): {}", route.model.provider, route.model.id, route.model.api, facts.join("; "))
+        Caching::Unreported => "no cache is reported, but a local server may have one, so rewrites are avoided".into(),
+        Caching::Absent => "there is no cache, so a sweep costs nothing".into(),
+    };
+    let lifetime = match facts.lifetime_ms(route) {
+        same if same == route.cache_lifetime_ms() => String::new(),
+        Some(ms) => format!("; the cache was gone after {:.0} min", ms / 60_000.0),
+        None => "; the cache outlived its stated time".into(),
+    };
+    format!(
+        "in {}, {cache}{lifetime}; text takes {:.2} times our estimate",
+        plural(calls, "call"),
+        session.meter.scale()
+    )
 }
 
 fn line(check: &Check) -> String {

@@ -16,6 +16,7 @@ pub const FORMS: Forms = &[
     ("50k", "keep the context under 50,000 tokens"),
     ("100k", "keep the context under 100,000 tokens"),
     ("200k", "keep the context under 200,000 tokens"),
+    ("40%", "keep the context under 40% of the model's window"),
     ("off", "no limit but the model's window"),
 ];
 
@@ -29,25 +30,27 @@ pub fn run(engine: &mut Engine, arguments: &str, system_prompt: &str) -> Result<
             .clone()
             .map_or_else(|| Ok(show(engine)), |problem| Err(Error::Refused(problem)));
     }
-    let tokens = units::parse(arguments)?;
+    let mut limit = units::parse_limit(arguments)?;
+    limit.follow_window(engine.session().route.model.context_window);
     let fixed = engine.session().transcript.system_tokens().max(tokens::estimate(system_prompt));
-    if let Some(problem) = tokens.and_then(|tokens| ceiling::too_small(tokens, fixed)) {
+    if let Some(problem) = limit.tokens.and_then(|tokens| ceiling::too_small(tokens, fixed)) {
         return Err(Error::Refused(problem));
     }
-    engine.set_limit(tokens)?;
+    engine.set_limit(limit)?;
     Ok(show(engine))
 }
 
 fn show(engine: &Engine) -> Reply {
-    let limit = engine
-        .settings()
-        .limit
-        .tokens
-        .map_or("No limit".into(), |tokens| format!("Limit: {} tokens", abbreviate(tokens)));
+    let limit = match (engine.settings().limit.tokens, engine.settings().limit.percent) {
+        (Some(tokens), None) => format!("Limit: {} tokens", abbreviate(tokens)),
+        (Some(tokens), Some(percent)) => format!("Limit: {percent}% of the window, now {} tokens", abbreviate(tokens)),
+        (None, Some(percent)) => format!("Limit: {percent}% of the window, which is not known yet"),
+        (None, None) => "No limit".into(),
+    };
     let source = engine.limit_file().source.as_ref().map_or(String::new(), |path| format!(" ({})", path.display()));
     let text = format!("{limit}{source}. The context holds about {}.", abbreviate(engine.session().view_tokens()));
     match ceiling::limit_too_small(engine.session(), engine.settings())
-        .or_else(|| ceiling::limit_above_window(engine.settings()))
+        .or_else(|| ceiling::limit_above_window(engine.session(), engine.settings()))
     {
         Some(warning) => Reply::warning(format!("{text} {warning}")),
         None if engine.pruner().is_compaction_paused() => Reply::warning(format!("{text} Compaction is paused.")),

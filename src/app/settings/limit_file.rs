@@ -38,10 +38,10 @@ impl LimitFile {
         for path in [project_file(place), global_file(place)] {
             let Some(fields) = read(&path)? else { continue };
             let invalid = |cause: String| Error::Refused(format!("{}: {cause}", path.display()));
-            let tokens = match fields.get(TOKENS) {
-                None | Some(Value::Null) => None,
+            let limit = match fields.get(TOKENS) {
+                None | Some(Value::Null) => Limit::default(),
                 Some(value) => {
-                    units::parse(&value.to_string()).map_err(|error| invalid(format!("{TOKENS} {error}")))?
+                    units::parse_limit(&value.to_string()).map_err(|error| invalid(format!("{TOKENS} {error}")))?
                 }
             };
             let continue_prompt = match fields.get(PROMPT) {
@@ -49,7 +49,7 @@ impl LimitFile {
                 Some(Value::String(prompt)) => Some(prompt.clone()).filter(|prompt| !prompt.trim().is_empty()),
                 Some(_) => return Err(invalid(format!("{PROMPT} must be text"))),
             };
-            return Ok((Limit { tokens, continue_prompt }, Some(path)));
+            return Ok((Limit { continue_prompt, ..limit }, Some(path)));
         }
         Ok(Default::default())
     }
@@ -61,7 +61,10 @@ impl LimitFile {
         let inherited =
             || limit.continue_prompt.iter().map(|prompt| (PROMPT.to_owned(), prompt.as_str().into())).collect();
         let mut fields = read(&path)?.unwrap_or_else(inherited);
-        fields.insert(TOKENS.into(), limit.tokens.unwrap_or(0).into());
+        fields.insert(
+            TOKENS.into(),
+            limit.percent.map_or(limit.tokens.unwrap_or(0).into(), |percent| format!("{percent}%").into()),
+        );
         disk::write_settings(&path, format!("{:#}\n", Value::Object(fields)).as_bytes())
     }
 }

@@ -2,16 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{HINT_SECTION, Session};
+use super::{CacheFacts, Calibration, caching::Repeat};
 use crate::model::{
     entry::Usage,
     route::Route,
-    transcript::RECALL_TOOL,
-    view::{Cause, Size},
+    view::{Cause, Content, Size, Weights},
 };
-
-/// Estimates are never off by more than this factor. Usage that says so is not about this request.
-const PLAUSIBLE: f64 = 4.0;
 
 /// The request behind one step. `calls[i]` belongs to `steps[i]`.
 #[derive(Clone, Debug)]
@@ -20,11 +16,20 @@ pub struct ModelCall {
     pub at: f64,
     pub route: Arc<Route>,
     pub usage: Usage,
+    pub content: Content,
     /// Estimated. Times `scale`, it is in the provider's tokens.
     pub size: Size,
     pub scale: f64,
-    /// When the cache was last used or refreshed before this call.
-    pub cache_touched_at: Option<f64>,
+    pub weights: Weights,
+    /// Estimated tokens of our hint and recall tool.
+    pub overhead: u32,
+    /// The first message that the last compaction had kept, and that compaction's own message.
+    pub live_from: usize,
+    pub compaction: Option<usize>,
+    /// How long the cache had gone unused and unrefreshed.
+    pub pause_ms: f64,
+    /// That was longer than the cache is known to live.
+    pub had_expired: bool,
     /// Why we changed what had been sent before, if we did.
     pub rewritten: Option<Cause>,
     pub after_compaction: bool,
@@ -39,22 +44,34 @@ pub struct Spending {
     pub usage: Usage,
     /// How many steps came before it.
     pub step: usize,
+    /// Bare Pi would not have spent it, or not at this point.
+    pub is_ours: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Meter {
     pub calls: Vec<ModelCall>,
     pub spending: Vec<Spending>,
+    /// When the cache was last used or refreshed.
     pub cache_touched_at: Option<f64>,
-    /// What has happened since the last reply.
+    /// Why we have changed what was sent, if we have since the last reply.
     pub rewritten: Option<Cause>,
+    /// There has been a compaction since the last reply.
     pub compacted: bool,
+    /// Since the last reply something else has changed what was sent, such as the system prompt or a context edit.
+    pub(super) disturbed: bool,
+    /// Milliseconds from the request to the first token of the reply that is about to be ingested.
+    pub(super) first_token_ms: Option<f64>,
+    /// For the model that the view is for.
+    pub calibration: Calibration,
+    /// For each model that has answered.
+    caches: Vec<(Arc<Route>, CacheFacts)>,
 }
 
 impl Meter {
     /// The provider's tokens for each estimated one.
     pub fn scale(&self) -> f64 {
-        self.calls.last().map_or(1.0, |call| call.scale)
+        self.calibration.scale()
     }
 
     /// An estimate in the provider's tokens.
@@ -67,33 +84,54 @@ impl Meter {
         (f64::from(tokens) / self.scale()) as u32
     }
 
-    pub(super) fn note_reply(&mut self, at: f64, route: &Arc<Route>, usage: Usage, size: Size) {
-        let ratio = f64::from(usage.prompt()) / f64::from(size.view.max(1));
-        self.calls.push(ModelCall {
-            at,
-            route: Arc::clone(route),
-            usage,
-            size,
-            scale: if (1.0 / PLAUSIBLE..=PLAUSIBLE).contains(&ratio) { ratio } else { self.scale() },
-            cache_touched_at: self.cache_touched_at.replace(at),
-            rewritten: self.rewritten.take(),
-            after_compaction: std::mem::take(&mut self.compacted),
-        });
+    pub fn cache_facts(&self, route: &Route) -> &CacheFacts {
+        static NONE_YET: once_cell::sync::Lazy<CacheFacts> = once_cell::sync::Lazy::new(CacheFacts::default);
+        self.caches.iter().find(|(known, _)| known.is_same_model(route)).map_or(&NONE_YET, |(_, facts)| facts)
     }
 
-    pub(super) fn note_spending(&mut self, kind: &str, usage: Usage, at: f64) {
+    /// Learns from the usage of a request that held `content`.
+    pub(super) fn learn(&mut self, at: f64, route: &Arc<Route>, usage: Usage, content: Content, edits: Edits) {
+        let (prompt, timing) = (usage.prompt(), self.first_token_ms.take());
+        let is_disturbed = std::mem::take(&mut self.disturbed) || self.rewritten.is_some() || self.compacted;
+        if prompt == 0 {
+            return;
+        }
+        let last = self.calls.last().filter(|last| last.route.is_same_model(route) && last.usage.prompt() > 0);
+        let extended = last.filter(|_| !is_disturbed);
+        match extended {
+            Some(last) if edits != Edits::InNewPart => {
+                self.calibration.note_growth(last.content, content, f64::from(prompt) - f64::from(last.usage.prompt()));
+            }
+            None if last.is_none() && edits == Edits::None => self.calibration.note_start(content, prompt.into()),
+            _ => {}
+        }
+        self.calibration.anchor(content, prompt.into(), edits != Edits::None);
+
+        if self.caches.iter().all(|(known, _)| !known.is_same_model(route)) {
+            self.caches.push((Arc::clone(route), CacheFacts::default()));
+        }
+        let Some((_, facts)) = self.caches.iter_mut().find(|(known, _)| known.is_same_model(route)) else { return };
+        facts.note_read(usage.cache_read);
+        if let Some(repeated) = extended.map(|last| last.usage.prompt().min(prompt)) {
+            let pause_ms = self.cache_touched_at.map_or(0.0, |touched| at - touched);
+            facts.note_repeat(route, Repeat { repeated, cache_read: usage.cache_read, pause_ms });
+            timing.inspect(|&milliseconds| facts.note_timing(prompt, prompt - repeated, milliseconds));
+        }
+    }
+
+    pub(super) fn note_spending(&mut self, kind: &str, usage: Usage, at: f64, is_ours: bool) {
         if kind == "cache_warm" {
             self.cache_touched_at = Some(at);
         }
-        self.spending.push(Spending { kind: kind.to_owned(), at, usage, step: self.calls.len() });
+        self.spending.push(Spending { kind: kind.to_owned(), at, usage, step: self.calls.len(), is_ours });
     }
 }
 
-impl Session {
-    /// Estimated tokens of our hint and recall tool in the request for a step.
-    pub fn overhead(&self, step: usize) -> u32 {
-        let loaded = self.watched_from.is_some_and(|from| from < self.transcript.steps[step].message);
-        let ours = |(is_tool, name): &(bool, String)| name == if *is_tool { RECALL_TOOL } else { HINT_SECTION };
-        self.transcript.system.iter().filter(|(part, _)| loaded && ours(part)).map(|(_, tokens)| tokens).sum()
-    }
+/// Where a request holds content whose size we do not know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Edits {
+    None,
+    /// In what earlier requests held too, such as a message that another extension shortens.
+    InOldPart,
+    InNewPart,
 }

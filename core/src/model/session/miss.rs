@@ -1,10 +1,7 @@
 //! Cache misses, from the provider's own usage.
 
-use super::Meter;
+use super::{Caching, Meter, SMALLEST_MISS};
 use crate::model::view::Cause;
-
-/// Providers cache in blocks of up to this many tokens, so a smaller shortfall means nothing.
-const SMALLEST: u32 = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MissCause {
@@ -29,20 +26,19 @@ impl Meter {
     pub fn miss(&self, step: usize) -> Option<Miss> {
         let (before, call) = (self.calls.get(step.checked_sub(1)?)?, self.calls.get(step)?);
         let tokens = before.usage.prompt().min(call.usage.prompt()).saturating_sub(call.usage.cache_read);
-        // Where writes go unreported, a run of full misses shows no cache at all. Its price says that there is one.
-        let reports_cache = call.route.model.cost.cache_read > 0.0
-            || [before, call].iter().any(|call| call.usage.cache_read > 0 || call.usage.cache_write > 0);
+        let reports_cache = self.cache_facts(&call.route).caching(&call.route) == Caching::Reported
+            || call.usage.cache_write > 0
+            || call.had_expired && call.route.model.cost.cache_read > 0.0;
         let cause = if !call.route.is_same_model(&before.route) {
             MissCause::ModelSwitch
         } else if call.after_compaction {
             MissCause::Compaction
-        } else if call.cache_touched_at.is_some_and(|at| call.at - at >= call.route.cache_lifetime_ms()) {
+        } else if call.had_expired {
             MissCause::Expiry
         } else {
             call.rewritten.map_or(MissCause::Other, MissCause::Ours)
         };
-        let prices = call.route.prices(call.usage.prompt());
-        let dollars = if call.route.has_prices() { f64::from(tokens) * (prices.write - prices.read) } else { 0.0 };
-        (reports_cache && tokens >= SMALLEST).then_some(Miss { tokens, dollars, cause })
+        let dollars = f64::from(tokens) * call.route.prices(call.usage.prompt()).rewrite();
+        (reports_cache && tokens >= SMALLEST_MISS).then_some(Miss { tokens, dollars, cause })
     }
 }

@@ -1,21 +1,30 @@
 //! Everything that follows from the entries of one branch. Live and resumed sessions are built the same way.
 
+mod caching;
+mod calibration;
 mod meter;
 mod miss;
 mod sweep;
 
 use std::{ops::Range, sync::Arc};
 
+pub use caching::{CacheFacts, Caching, SMALLEST_MISS};
+pub use calibration::Calibration;
+use meter::Edits;
 pub use meter::{Meter, ModelCall, Spending};
 pub use miss::{Miss, MissCause};
 use serde::Deserialize;
 pub use sweep::Sweep;
 
-use crate::model::{
-    entry::{Entry, Kind},
-    route::{Catalogue, Model, ModelName, Route},
-    transcript::{Message, RECALL_TOOL, Transcript},
-    view::{Cause, Decision, FORMAT, Record, Shown, Size, View, Withheld, omit_bound},
+use crate::{
+    model::{
+        catalogue::{Catalogue, Model, ModelName},
+        entry::{Entry, Kind},
+        route::{Prices, Route},
+        transcript::{Message, RECALL_TOOL, Transcript},
+        view::{Cause, Content, Decision, FORMAT, Record, Shape, Shown, Size, View, Withheld, omit_bound},
+    },
+    text::tokens,
 };
 
 /// The name of our section of the system prompt.
@@ -28,7 +37,7 @@ pub struct Session {
     pub meter: Meter,
     /// Oldest first.
     pub sweeps: Vec<Sweep>,
-    /// The model that the view is for.
+    /// The model that the view is for: the one that is expected to answer next.
     pub route: Arc<Route>,
     /// The messages that records of version 1 removed, until an upgrade has written their folds again.
     pub removed_in_version_1: Vec<usize>,
@@ -47,8 +56,8 @@ pub struct Session {
     watched_from: Option<usize>,
     /// The model that wrote the last reply. Behind a router it is not the one that was asked.
     author: Arc<Route>,
-    /// The next reply answers a request that this process made, so `route` is the model that was asked.
-    asked: bool,
+    /// The model that is selected in Pi.
+    selected: Option<Model>,
 }
 
 impl Session {
@@ -64,16 +73,20 @@ impl Session {
             match entry.kind {
                 Kind::Unrelated => {}
                 Kind::Record => self.ingest_record(&entry),
-                Kind::Usage => self.meter.note_spending(&entry.label, entry.usage, entry.at),
-                Kind::Edit => {
-                    if let Some(index) = self.transcript.index_of(&entry.target) {
-                        self.view.note_edit(&self.transcript, index);
-                    }
-                }
+                Kind::Usage => self.meter.note_spending(&entry.label, entry.usage, entry.at, entry.label == "curator"),
+                Kind::Edit => self.ingest_edit(&entry),
                 _ => self.ingest_message(entry, catalogue),
             }
         }
-        self.view.measure(&self.transcript, &self.route);
+        self.aim();
+    }
+
+    fn ingest_edit(&mut self, edit: &Entry) {
+        let Some(index) = self.transcript.index_of(&edit.target) else { return };
+        let arguments = edit.calls.iter().map(|call| tokens::estimate(&call.arguments.to_string()) + tokens::FRAME);
+        let text = tokens::estimate(&edit.text) + tokens::FRAME + arguments.sum::<u32>();
+        self.view.note_edit(&self.transcript, index, Content { images: edit.images, ..Content::text(text) });
+        self.meter.disturbed |= index < self.transcript.sent();
     }
 
     fn ingest_record(&mut self, entry: &Entry) {
@@ -129,21 +142,27 @@ impl Session {
     }
 
     fn ingest_message(&mut self, entry: Entry, catalogue: Catalogue) {
-        if entry.kind == Kind::Assistant && entry.author != self.author.model.name() {
-            let ModelName { api, provider, id } = entry.author.clone();
-            let model = Model { api, provider, id, ..catalogue(&entry.author).unwrap_or_default() };
-            self.author = Arc::new(Route::new(model));
-        }
+        let index = self.transcript.messages.len();
         match entry.kind {
-            Kind::Assistant if !entry.failed => self.note_reply(&entry),
-            Kind::Compaction => {
-                self.meter.note_spending("compaction", entry.usage, entry.at);
-                self.meter.compacted = true;
-                self.view.invalidate(0);
+            Kind::Assistant => {
+                self.note_author(&entry, catalogue);
+                // A request was made, even if its reply failed.
+                self.checked = index;
+                if !entry.failed {
+                    self.note_reply(&entry);
+                }
             }
-            Kind::System if entry.parts.iter().any(|part| part.name == HINT_SECTION || part.name == RECALL_TOOL) => {
-                self.watched_from.get_or_insert(self.transcript.messages.len());
-                self.redeclared_at = Some(self.transcript.messages.len());
+            Kind::Compaction => self.note_compaction(&entry),
+            Kind::System => {
+                self.meter.disturbed = true;
+                if entry.parts.iter().any(|part| part.name == HINT_SECTION || part.name == RECALL_TOOL) {
+                    self.watched_from.get_or_insert(index);
+                    self.redeclared_at = Some(index);
+                }
+            }
+            Kind::User if self.route.ignores_old_thinking() => {
+                self.view.invalidate(self.transcript.last_prompt);
+                self.meter.disturbed = true;
             }
             _ => {}
         }
@@ -155,35 +174,131 @@ impl Session {
         self.view.grow(&self.transcript);
     }
 
-    fn note_reply(&mut self, entry: &Entry) {
-        if !std::mem::take(&mut self.asked) {
-            self.set_route(Arc::clone(&self.author));
+    fn note_author(&mut self, reply: &Entry, catalogue: Catalogue) {
+        let is_known = self.author.model.is_named(&reply.author);
+        if !is_known || (!reply.answered_as.is_empty() && reply.answered_as != self.author.answered_as) {
+            let ModelName { api, provider, id } = reply.author.clone();
+            let model = if is_known { Some(self.author.model.clone()) } else { catalogue(&reply.author) };
+            self.author =
+                Arc::new(Route::new(Model { api, provider, id, ..model.unwrap_or_default() }, &reply.answered_as));
         }
+        if let Some(priced) = self.author.priced_by(&reply.usage) {
+            self.author = Arc::new(priced);
+        }
+    }
+
+    fn note_reply(&mut self, reply: &Entry) {
+        self.set_route(Arc::clone(&self.author));
+        let Self { transcript, view, meter, route, .. } = self;
+        let is_rewritten = |shape: &Shape| shape.withheld == Some(Withheld::ByExtension);
+        let edits = if view.shapes[transcript.sent()..].iter().any(is_rewritten) {
+            Edits::InNewPart
+        } else if view.has_redactor || transcript.system.is_empty() {
+            Edits::InOldPart
+        } else {
+            Edits::None
+        };
+        let (content, lifetime) = (view.content(transcript), meter.cache_facts(route).lifetime_ms(route));
+        meter.learn(reply.at, route, reply.usage, content, edits);
+        if reply.is_signed {
+            meter.calibration.expect_replayed_reasoning();
+        }
+        view.weights = meter.calibration.weights();
+        let is_ours = |(is_tool, name): &(bool, String)| name == if *is_tool { RECALL_TOOL } else { HINT_SECTION };
+        let pause_ms = meter.cache_touched_at.replace(reply.at).map_or(0.0, |touched| reply.at - touched);
+        let lifetime = lifetime.into_iter().chain(meter.cache_facts(route).lifetime_ms(route)).reduce(f64::min);
+        let call = ModelCall {
+            at: reply.at,
+            route: Arc::clone(route),
+            usage: reply.usage,
+            content,
+            size: view.size(transcript),
+            scale: meter.scale(),
+            weights: view.weights,
+            overhead: transcript.system.iter().filter(|(part, _)| is_ours(part)).map(|(_, tokens)| tokens).sum(),
+            live_from: transcript.live_from,
+            compaction: transcript.compaction,
+            pause_ms,
+            had_expired: lifetime.is_some_and(|lifetime| pause_ms >= lifetime),
+            rewritten: meter.rewritten.take(),
+            after_compaction: std::mem::take(&mut meter.compacted),
+        };
+        meter.calls.push(call);
+        view.changed_from = None;
+    }
+
+    fn note_compaction(&mut self, compaction: &Entry) {
         self.view.measure(&self.transcript, &self.route);
-        self.meter.note_reply(entry.at, &self.route, entry.usage, self.view.size(&self.transcript));
-        self.view.changed_from = None;
-        self.checked = self.transcript.messages.len();
+        // Bare Pi would have filled the window at another time. It would have followed the user's `/compact` too.
+        let was_full = f64::from(self.view_tokens()) > 0.75 * f64::from(self.route.model.context_window.max(1));
+        let is_ours = compaction.is_ours || (was_full && !self.sweeps.is_empty());
+        self.meter.note_spending("compaction", compaction.usage, compaction.at, is_ours);
+        self.meter.compacted = true;
+        self.meter.calibration.forget_history();
+        (self.view.weights, self.view.stopgap) = (self.meter.calibration.weights(), None);
+        self.view.invalidate(0);
     }
 
-    /// Makes this the model that the view is for.
-    pub fn aim_at(&mut self, model: Model) {
-        if model != self.route.model {
-            self.set_route(Arc::new(Route::new(model)));
-            self.view.measure(&self.transcript, &self.route);
-        }
+    /// Takes the model that is selected in Pi.
+    pub fn select(&mut self, model: Model) {
+        self.selected = Some(model);
+        self.aim();
     }
 
-    /// A request is about to be sent, with everything in it checked.
+    /// Whether the selected model hands each request to another, so that the next may go to one not seen before.
+    pub fn is_routed(&self) -> bool {
+        self.selected.as_ref().is_some_and(Model::is_router)
+    }
+
+    /// Turns the view to the model that is expected to answer next. Behind a router that is the last one that did.
+    fn aim(&mut self) {
+        let route = match &self.selected {
+            None => Arc::clone(&self.author),
+            Some(selected) if selected.is_router() && !self.author.model.id.is_empty() => Arc::clone(&self.author),
+            Some(selected) if *selected == self.route.model && !self.route.is_same_model(&self.author) => {
+                Arc::clone(&self.route)
+            }
+            Some(selected) if *selected == self.author.model => Arc::clone(&self.author),
+            Some(selected) => {
+                let answered_as =
+                    if self.author.model.is_named(&selected.name()) { &*self.author.answered_as } else { "" };
+                Arc::new(Route::new(selected.clone(), answered_as))
+            }
+        };
+        self.set_route(route);
+    }
+
+    /// A request is about to be sent, and other extensions have had their say on all that is in it.
     pub fn note_request(&mut self) {
-        self.asked = true;
         self.checked = self.transcript.messages.len();
+    }
+
+    /// The first token of the next reply came this long after its request.
+    pub fn note_first_token(&mut self, milliseconds: f64) {
+        self.meter.first_token_ms = Some(milliseconds);
     }
 
     fn set_route(&mut self, route: Arc<Route>) {
         if !route.is_same_model(&self.route) {
+            self.meter.calibration = Calibration::new(&route, self.meter.scale());
+            self.view.weights = self.meter.calibration.weights();
+        }
+        if !route.is_same_model(&self.route) || route.family != self.route.family {
             self.view.invalidate(0);
         }
         self.route = route;
+        self.view.measure(&self.transcript, &self.route);
+    }
+
+    pub fn cache_facts(&self) -> &CacheFacts {
+        self.meter.cache_facts(&self.route)
+    }
+
+    /// The prices to plan with, for each estimated token of the next request.
+    pub fn prices(&self) -> Prices {
+        let (Prices { read, write, input, output }, scale) =
+            (self.cache_facts().prices(&self.route, self.view_tokens()), self.meter.scale());
+        Prices { read: read * scale, write: write * scale, input: input * scale, output }
     }
 
     /// The entry that commits `decisions`, together with the omissions that they make necessary.
@@ -222,8 +337,11 @@ impl Session {
     pub fn may_reveal(&self, index: usize) -> bool {
         // What was compacted before we were loaded never showed us what a redacting extension does to it.
         let unwatched = !self.transcript.is_live(index) && self.watched_from.is_none_or(|from| index < from);
-        let unchecked = self.unchecked.iter().any(|range| range.contains(&index))
-            && self.transcript.messages[index].kind != Kind::Assistant;
+        // The model wrote its own replies, and the user chose to show it a prompt or a `!` command.
+        let message = &self.transcript.messages[index];
+        let is_given = (message.kind == Kind::User || message.command.is_some()) && !self.view.has_redactor;
+        let unchecked =
+            message.kind != Kind::Assistant && !is_given && self.unchecked.iter().any(|range| range.contains(&index));
         let in_doubt = index >= self.checked || unchecked || (unwatched && self.view.has_redactor);
         !in_doubt && self.view.shapes[index].withheld.is_none()
     }

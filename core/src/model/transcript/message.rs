@@ -2,7 +2,7 @@
 
 use std::{cell::OnceCell, ops::RangeInclusive};
 
-use super::{Ref, call::step_text};
+use super::{Call, Ref, call::step_text};
 use crate::{
     model::entry::{Entry, Kind},
     text::{failures, names, rows, tokens},
@@ -10,6 +10,9 @@ use crate::{
 
 /// A message with more text than this is not looked into, and is sent as it is.
 pub const LARGEST_TEXT: usize = 32 * 1024 * 1024;
+
+/// Pi gives its summariser this much of each result.
+const SUMMARISED_RESULT_BYTES: usize = 2000;
 
 /// What a result is for, where that is a reason to keep it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,7 +50,14 @@ pub struct Message {
     pub lines: usize,
     /// Without thinking.
     pub tokens: u32,
+    /// The visible text of its thinking.
     pub thinking_tokens: u32,
+    /// The provider's tokens of reasoning beyond that text.
+    pub hidden_reasoning: u32,
+    /// What Pi's summariser would be sent of it.
+    pub summary_tokens: u32,
+    /// For the user's `!` command, that command as a call.
+    pub command: Option<Box<Call>>,
     /// The step that it is, answers, or comes before.
     pub step: usize,
     /// For a result, which call of that step it answers.
@@ -83,14 +93,20 @@ impl Message {
         let tokens = text_tokens + tokens::FRAME + entry.images * tokens::IMAGE;
         let text = entry.text;
         let released = oversize && entry.kind == Kind::Result;
+        let thinking_tokens = entry.thinking.as_deref().map_or(0, |text| tokens::estimate(text) + tokens::FRAME);
+        let summarised = if entry.kind == Kind::Result { SUMMARISED_RESULT_BYTES.min(text.len()) } else { text.len() };
         Self {
+            hidden_reasoning: 0,
+            summary_tokens: tokens::FRAME
+                + (u64::from(text_tokens) * summarised as u64 / text.len().max(1) as u64) as u32,
+            command: None,
             id: entry.id,
             kind: entry.kind,
             at: entry.at,
             reference: None,
             lines: rows(&text).count(),
             text: if released { String::new() } else { text },
-            thinking_tokens: entry.thinking.as_deref().map_or(0, |text| tokens::estimate(text) + tokens::FRAME),
+            thinking_tokens,
             thinking: entry.thinking,
             released,
             oversize,

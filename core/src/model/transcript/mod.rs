@@ -22,7 +22,7 @@ pub use reuse::{MOST_COPIES, stops_short};
 use crate::{
     model::{
         entry::{Entry, EntryCall, Kind, SystemPart},
-        route::Route,
+        route::{Family, Route},
     },
     text::{names, tokens},
 };
@@ -34,6 +34,8 @@ pub struct Step {
     pub calls: Vec<Call>,
     /// The model that wrote it.
     pub route: Arc<Route>,
+    /// It has thinking that is valid only while everything before it stays as it was.
+    pub is_bound: bool,
 }
 
 impl Step {
@@ -63,6 +65,10 @@ pub struct Transcript {
     pub compaction: Option<usize>,
     /// The steps before this one are finished work: the model answered, and the user went on.
     pub finished: usize,
+    /// The user's latest prompt.
+    pub last_prompt: usize,
+    /// The user's `!` commands.
+    pub commands: Vec<usize>,
     /// The user's prompts for the work that is not finished.
     open_prompts: Vec<usize>,
     skills: Vec<purpose::Skill>,
@@ -98,14 +104,16 @@ impl Transcript {
     pub fn push(&mut self, mut entry: Entry, author: &Arc<Route>) {
         let (index, step) = (self.messages.len(), self.steps.len());
         let sent = !(entry.kind == Kind::Assistant && entry.failed);
-        let (own_calls, nested) = match entry.kind {
+        let (usage, is_signed) = (entry.usage, entry.is_signed);
+        let (own_calls, mut nested) = match entry.kind {
             Kind::Assistant if sent => (std::mem::take(&mut entry.calls), Vec::new()),
             _ => (Vec::new(), std::mem::take(&mut entry.calls)),
         };
         let calls: Vec<Call> = own_calls.into_iter().map(|call| self.new_call(call, step)).collect();
         let (target, parts) = (std::mem::take(&mut entry.target), std::mem::take(&mut entry.parts));
         let mut message = Message::new(entry, step);
-        message.tokens += calls.iter().map(|call| call.tokens).sum::<u32>();
+        let arguments: u32 = calls.iter().map(|call| call.tokens).sum();
+        (message.tokens, message.summary_tokens) = (message.tokens + arguments, message.summary_tokens + arguments);
         message.reference = match message.kind {
             Kind::System => {
                 message.tokens = 0;
@@ -113,11 +121,20 @@ impl Transcript {
                 None
             }
             Kind::Assistant if !sent => {
-                (message.tokens, message.thinking_tokens) = (0, 0);
+                (message.tokens, message.thinking_tokens, message.summary_tokens) = (0, 0, 0);
                 None
             }
             Kind::Assistant => {
-                self.steps.push(Step { message: index, calls, route: Arc::clone(author) });
+                // Signed thinking may be only a summary. The output that nothing else explains is then the rest of it.
+                let reasoning = usage
+                    .reasoning
+                    .or(is_signed.then(|| usage.output.saturating_sub(message.tokens + message.tokens / 4)));
+                message.hidden_reasoning = reasoning.unwrap_or(0).saturating_sub(message.thinking_tokens);
+                // Plain text from a model that we do not know cannot be checked against any history.
+                let is_bound = author.binds_thinking
+                    && message.thinking.is_some()
+                    && (is_signed || author.family != Family::Unknown);
+                self.steps.push(Step { message: index, calls, route: Arc::clone(author), is_bound });
                 Some(Ref::Step(step))
             }
             Kind::Result => {
@@ -125,6 +142,8 @@ impl Transcript {
                 Some(Ref::Result(self.results.len() - 1))
             }
             _ => {
+                message.command = nested.pop().map(|call| Box::new(Call::new(call, &mut Files::default(), step)));
+                self.commands.extend(message.command.is_some().then_some(index));
                 self.others.push(index);
                 Some(Ref::Other(self.others.len() - 1))
             }
@@ -146,6 +165,7 @@ impl Transcript {
             self.open_prompts.clear();
         }
         self.open_prompts.push(index);
+        self.last_prompt = index;
         self.note_skill_in_prompt(index);
     }
 

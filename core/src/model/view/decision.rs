@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::model::transcript::Message;
+
 /// In version 1 the text of a fold was a line of a user-role note. Such records are still read.
 pub const FORMAT: u32 = 2;
 
@@ -49,6 +51,11 @@ pub enum Decision {
     /// Adds text to a compaction's summary.
     Append {
         target: String,
+        text: String,
+    },
+    /// Sends `text` in place of the messages up to and including `through`, until a compaction is made.
+    Stopgap {
+        through: String,
         text: String,
     },
     /// Brings a message back for good.
@@ -116,6 +123,15 @@ pub struct Removal {
     /// The folder that the relative paths in a fold's lines start from, with its last slash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
+    /// How many of its images a cut keeps, if not all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub images: Option<u32>,
+}
+
+impl Removal {
+    pub fn new(target: &Message, form: Form, rule: Rule, reason: &str, text: String) -> Self {
+        Self { target: target.id.clone(), form, rule, reason: reason.into(), text, folder: None, images: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -31,7 +31,7 @@ impl View {
     /// Whether a step can be part of a stretch. What another extension changes or drops is no safe place for a log.
     fn can_join(&self, transcript: &Transcript, step: usize) -> bool {
         let step = &transcript.steps[step];
-        step.message >= transcript.live_from
+        step.message >= self.first_shown(transcript)
             && step.results().next().is_some()
             && step.messages().all(|index| self.shapes[index].withheld.is_none())
     }
@@ -47,7 +47,7 @@ impl View {
 
     pub(super) fn lay_out(&mut self, transcript: &Transcript, route: &Route) {
         self.stands = vec![Stand::Shown; transcript.steps.len()];
-        let mut rest = transcript.live_steps();
+        let mut rest = self.shown_steps(transcript);
         while !rest.is_empty() {
             let end = rest.clone().skip(1).find(|&step| !self.continues_stretch(transcript, step)).unwrap_or(rest.end);
             self.lay_out_stretch(transcript, route, rest.start..end);

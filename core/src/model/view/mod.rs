@@ -18,7 +18,7 @@ pub use log::{HEAD_TOKENS, LOG_OPENING, NOTE_HEAD};
 pub use pins::{Pinned, Pins};
 pub use render::{Change, Shown};
 pub use restores::Restores;
-pub use size::Size;
+pub use size::{Content, Size, Sum, Weights};
 pub use thinking::omit_bound;
 pub use verdicts::{Judged, TO_REMOVE, UNCLEAR, Verdicts};
 
@@ -70,6 +70,8 @@ pub struct Shape {
     /// The user brought its thinking back, so `/ctx think` must leave it.
     pub thinking_restored: bool,
     pub withheld: Option<Withheld>,
+    /// What a `context_edit` has put in its place.
+    pub edited: Option<Content>,
 }
 
 impl Shape {
@@ -89,13 +91,16 @@ pub struct View {
     pub pins: Pins,
     pub restores: Restores,
     pub verdicts: Verdicts,
+    pub weights: Weights,
+    /// A summary that stands for the messages before this index, until a real compaction is made.
+    pub stopgap: Option<(usize, String)>,
     /// When the history last changed, if no reply has come since.
     changed_at: Option<f64>,
     /// For each step. Those past the end are shown.
     stands: Vec<Stand>,
     needs_layout: bool,
     /// Running totals, valid as far as they go: `sums[i]` covers the messages up to and including `i`.
-    sums: Vec<Size>,
+    sums: Vec<Sum>,
     /// Hashes of the changes that the extension holds, of which the first `rendered_to` are current.
     rendered: Vec<u64>,
     rendered_to: usize,
@@ -108,10 +113,29 @@ impl View {
         let Some((message, step)) = reply else { return };
         // A reply that was already on its way is signed over the history as it was before.
         let overtaken = self.changed_at.take().filter(|&at| at > message.at);
-        if let Some(at) = overtaken.filter(|_| step.route.binds_thinking && message.thinking.is_some()) {
+        if let Some(at) = overtaken.filter(|_| step.is_bound) {
             let reason = "the model binds thinking to the history before it, which changed meanwhile".to_owned();
             self.shapes[step.message].thinking_omitted = Some(Box::new(Omission { reason, at }));
         }
+    }
+
+    /// The first message that the model is sent in any form of its own.
+    pub fn first_shown(&self, transcript: &Transcript) -> usize {
+        self.stopgap.as_ref().map_or(transcript.live_from, |(before, _)| *before)
+    }
+
+    /// The steps from that message on.
+    pub fn shown_steps(&self, transcript: &Transcript) -> std::ops::Range<usize> {
+        transcript.steps.partition_point(|step| step.message < self.first_shown(transcript))..transcript.steps.len()
+    }
+
+    /// The stopgap summary, if it takes the place of this message: the last of those that it stands for.
+    fn stopgap_at(&self, transcript: &Transcript, index: usize) -> Option<&str> {
+        let (before, text) = self.stopgap.as_ref().filter(|(before, _)| index < *before)?;
+        let is_sent = |&at: &usize| {
+            transcript.is_live(at) && transcript.messages[at].reference.is_some() && self.shapes[at].withheld.is_none()
+        };
+        ((index..*before).rev().find(is_sent) == Some(index)).then_some(text)
     }
 
     /// Forgets what was worked out for the messages from `index` on.
@@ -172,6 +196,7 @@ impl View {
             }
             Decision::UndoRestore => self.undo_restore(transcript),
             Decision::Acknowledge { .. } => {}
+            Decision::Stopgap { through, text } => self.stopgap = find(&through).map(|last| (last + 1, text)),
             Decision::Unpin { pin } => self.pins.remove(&pin),
             Decision::Judge { verdicts } => self.verdicts.add(verdicts, transcript.steps.len()),
             Decision::RestoreAll => self.shapes.iter_mut().for_each(|shape| shape.applied = None),
@@ -185,9 +210,10 @@ impl View {
     }
 
     /// Pi's `context_edit` has replaced or dropped the message.
-    pub fn note_edit(&mut self, transcript: &Transcript, index: usize) {
+    pub fn note_edit(&mut self, transcript: &Transcript, index: usize, replacement: Content) {
         self.note_change(transcript, self.clearing_starts_at(transcript, index));
-        self.clear(transcript, index).withheld = Some(Withheld::ByEdit);
+        let shape = self.clear(transcript, index);
+        (shape.withheld, shape.edited) = (Some(Withheld::ByEdit), Some(replacement));
     }
 
     fn note_change(&mut self, transcript: &Transcript, index: usize) {
@@ -219,6 +245,7 @@ impl View {
             Decision::Withhold { target } => live(target)?,
             Decision::OmitThinking { targets, .. } => return targets.iter().filter_map(|id| live(id)).min(),
             // A summary stands at the start of the request.
+            Decision::Stopgap { through, .. } => return live(through).map(|_| transcript.live_from),
             Decision::Append { target, .. } => return live(target).map(|_| transcript.live_from),
             Decision::Restore { target } => live(target).filter(|&index| self.is_removed(transcript, index))?,
             Decision::RestoreThinking { target } => live(target)?,
@@ -247,6 +274,6 @@ fn fits(transcript: &Transcript, index: usize, form: Form) -> bool {
     let message = &transcript.messages[index];
     match form {
         Form::Fold => transcript.step_of(message).is_some_and(|step| !step.calls.is_empty()),
-        Form::Cut | Form::Stub => message.kind == Kind::Result,
+        Form::Cut | Form::Stub => matches!(message.kind, Kind::Result | Kind::Aside),
     }
 }

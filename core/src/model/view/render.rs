@@ -13,7 +13,7 @@ pub enum Shown<'a> {
     Replaced(&'a Applied),
     /// A step as lines of a log or a note.
     Folded(&'a Applied),
-    /// Compacted, never sent, or a result of a folded step.
+    /// Compacted, behind a stopgap summary, never sent, or a result of a folded step.
     Absent,
 }
 
@@ -24,13 +24,19 @@ pub enum Shown<'a> {
 pub struct Change<'a> {
     /// The id of the message's entry.
     pub id: &'a str,
-    /// Replaces a result's content.
+    /// Replaces the content of a result or of another extension's message, or the output of a `!` command.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<&'a str>,
-    /// The result's images stay beside `text`.
+    /// This many of the result's images stay beside `text`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_images: Option<u32>,
+    /// A stopgap summary stands for the message, so a request leaves it out. A summariser still gets it.
     #[serde(skip_serializing_if = "is_false")]
     #[ts(as = "Option<bool>")]
-    pub keep_images: bool,
+    pub hidden: bool,
+    /// That summary, which a request gets as a user message in this one's place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopgap: Option<&'a str>,
     /// Goes after a result's content.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,
@@ -70,14 +76,26 @@ fn is_false(flag: &bool) -> bool {
 impl View {
     /// The one place that says how a message appears. Requests, sizes, summaries and the map all go through it.
     pub fn shown<'a>(&'a self, transcript: &Transcript, index: usize) -> Shown<'a> {
+        if self.is_hidden(transcript, index) { Shown::Absent } else { self.shaped(transcript, index) }
+    }
+
+    /// Whether a stopgap summary stands for the message. It stands for the summary of the last compaction too.
+    pub fn is_hidden(&self, transcript: &Transcript, index: usize) -> bool {
+        self.stopgap.as_ref().is_some_and(|(before, _)| index < *before || transcript.compaction == Some(index))
+    }
+
+    fn shaped<'a>(&'a self, transcript: &Transcript, index: usize) -> Shown<'a> {
         let message = &transcript.messages[index];
         if !transcript.is_live(index) || message.reference.is_none() {
             return Shown::Absent;
         }
-        match (self.fold_over(transcript, index).filter(|_| self.stand(message.step) != Stand::Shown), message.kind) {
+        let is_out = |_: &&Applied| self.stand(message.step) != Stand::Shown || self.is_hidden(transcript, index);
+        match (self.fold_over(transcript, index).filter(is_out), message.kind) {
             (Some(fold), Kind::Assistant) => Shown::Folded(fold),
             (Some(_), _) => Shown::Absent,
-            (None, Kind::Result) => self.shapes[index].applied.as_deref().map_or(Shown::Whole, Shown::Replaced),
+            (None, Kind::Result | Kind::Aside) => {
+                self.shapes[index].applied.as_deref().map_or(Shown::Whole, Shown::Replaced)
+            }
             (None, _) => Shown::Whole,
         }
     }
@@ -106,7 +124,8 @@ impl View {
         let (message, shape) = (&transcript.messages[index], &self.shapes[index]);
         let withheld = shape.withheld == Some(Withheld::ByExtension);
         let mut change = Change { id: &message.id, withheld, append: shape.appended.as_deref(), ..Change::default() };
-        match self.shown(transcript, index) {
+        (change.hidden, change.stopgap) = (self.is_hidden(transcript, index), self.stopgap_at(transcript, index));
+        match self.shaped(transcript, index) {
             Shown::Absent => change.drop = message.kind == Kind::Result && transcript.is_live(index),
             Shown::Folded(fold) => {
                 change.lines = Some(&fold.removal.text);
@@ -116,7 +135,8 @@ impl View {
             }
             Shown::Replaced(Applied { removal, .. }) => {
                 change.text = Some(&removal.text);
-                change.keep_images = removal.form == Form::Cut && message.images > 0;
+                change.keep_images =
+                    (removal.form == Form::Cut && message.images > 0).then(|| removal.images.unwrap_or(message.images));
             }
             Shown::Whole => change.omit_thinking = shape.thinking_omitted.is_some(),
         }

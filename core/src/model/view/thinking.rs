@@ -9,9 +9,8 @@ pub fn omit_bound(transcript: &Transcript, view: &View, from: usize) -> Option<D
     let later = &transcript.steps[transcript.steps.partition_point(|step| step.message < from)..];
     let targets: Vec<String> = later
         .iter()
-        .filter(|step| step.route.binds_thinking && view.shapes[step.message].thinking_omitted.is_none())
+        .filter(|step| step.is_bound && view.shapes[step.message].thinking_omitted.is_none())
         .map(|step| &transcript.messages[step.message])
-        .filter(|message| message.thinking.is_some())
         .map(|message| message.id.clone())
         .collect();
     let reason = "the model binds thinking to the history before it, which changed".to_owned();

@@ -1,16 +1,15 @@
-//! Where a compaction would cut the history, and whether that would help.
+//! Where a compaction would cut the history, and whether it is the better deal.
 
 use crate::{
     model::{entry::Kind, session::Session},
     policy::{
         ceiling::Ceiling,
+        cycle::Cycle,
         limit,
         rules::{Reach, Scope},
     },
 };
 
-/// The share of the ceiling that a compaction keeps as it is.
-const KEPT: f64 = 0.3;
 /// A summary takes room too, so it must replace at least this share of the ceiling.
 const WORTHWHILE: f64 = 0.2;
 
@@ -22,14 +21,13 @@ pub fn cut_point(session: &Session, keep: u32) -> Option<usize> {
     let starts = |&index: &usize| {
         let message = &transcript.messages[index];
         let parts_a_step = || {
-            transcript
-                .steps
-                .get(message.step.wrapping_sub(1))
-                .is_some_and(|step| step.results().any(|result| result > index))
+            let before = transcript.steps.get(message.step.wrapping_sub(1));
+            before.is_some_and(|step| step.results().any(|result| result > index))
         };
         transcript.step_of(message).is_some() || (message.kind == Kind::User && !parts_a_step())
     };
-    let mut cuts = (transcript.live_from + 1..transcript.messages.len()).rev().filter(starts);
+    let earliest = session.view.first_shown(transcript).max(transcript.live_from + 1);
+    let mut cuts = (earliest..transcript.messages.len()).rev().filter(starts);
     let last = cuts.next()?;
     let fits = |&index: &usize| {
         let before = session.view.size_before(index);
@@ -39,21 +37,23 @@ pub fn cut_point(session: &Session, keep: u32) -> Option<usize> {
     (session.view.size_before(cut).view > 0).then_some(cut)
 }
 
-pub fn kept_tokens(ceiling: Ceiling, most: u32) -> u32 {
-    most.min((f64::from(ceiling.soft) * KEPT) as u32)
-}
-
-/// Whether the view is over the ceiling, no sweep would leave room, and a summary of what is before `cut` would.
-pub fn is_needed(session: &Session, sweeps: Option<&Scope>, ceiling: Ceiling, cut: usize) -> bool {
-    let size = session.size().view;
-    if size <= ceiling.soft {
+/// Whether a summary of what is before `cut` beats both waiting and every sweep.
+///
+/// A summary loses detail, so sweeps are preferred for as long as they leave room and a step costs no more with them
+/// than it does under bare Pi, which compacts at the ceiling.
+pub fn wins(session: &Session, sweeps: Option<&Scope>, cycle: &Cycle, ceiling: Ceiling, cut: usize) -> bool {
+    let size = session.size();
+    let (is_over, dear) = (size.view > ceiling.soft, cycle.compacting());
+    // Before the ceiling it is made only where bare Pi would have compacted by now, so that nothing more is lost.
+    if !is_over && (size.raw <= ceiling.soft || cycle.waiting() <= dear) {
         return false;
     }
-    let proposals = sweeps.map(|scope| limit::proposals_at(scope, Reach::Recent)).unwrap_or_default();
-    let older = &proposals[..proposals.partition_point(|proposal| proposal.message < cut)];
+    let deepest = sweeps.map(|scope| limit::proposals_at(scope, Reach::Recent)).unwrap_or_default();
+    let older = &deepest[..deepest.partition_point(|proposal| proposal.message < cut)];
     let summary =
         session.transcript.compaction.filter(|&index| index >= cut).map_or(0, |index| session.tokens_of(index));
     let residue = (session.view.size_before(cut).view + summary).saturating_sub(limit::freed(older));
-    size.saturating_sub(limit::freed(&proposals)) > ceiling.target()
-        && f64::from(residue) >= f64::from(ceiling.soft) * WORTHWHILE
+    let leaves_no_room = is_over && size.view.saturating_sub(limit::freed(&deepest)) > ceiling.target();
+    f64::from(residue) >= f64::from(ceiling.soft) * WORTHWHILE
+        && (leaves_no_room || sweeps.is_none_or(|scope| limit::best_depth(scope, cycle, ceiling).cost > dear))
 }

@@ -7,5 +7,5 @@ mod summary;
 
 pub(super) use pacing::Pacing;
 pub use plan::{CompactionAdvice, CompactionOutcome, CompactionPlan, CompactionReason, Occasion};
-pub(super) use plan::{advise, due, may_become_due};
+pub(super) use plan::{advise, due, may_become_due, stopgap};
 pub(super) use summary::recall_notice;

@@ -8,12 +8,14 @@ use crate::{
     error::{Refusal, Result},
     model::{
         session::Session,
-        view::{Cause, Record},
+        view::{Cause, Decision, Record},
     },
     policy::{
         Settings,
         ceiling::Ceiling,
+        cycle::{Cycle, kept_tokens},
         limit,
+        planner::Cache,
         rules::{self, Reach, Scope},
     },
     text::{one_line, tokens},
@@ -21,8 +23,12 @@ use crate::{
 
 /// The most that a summary without a model takes.
 const NATIVE_BYTES: usize = 16 * 1024;
+const STOPGAP_HEAD: &str = "[pcn record of the earlier conversation, not a message from the user]";
 /// The share of the window that bare Pi's summary request may reach. The rest is for the summary itself.
 const SUMMARY_SHARE: f64 = 0.7;
+
+/// From this share on, the compaction that this calls for is made at the first moment when the cache is cold.
+const EARLY_SUMMARY_SHARE: f64 = 0.55;
 
 /// A moment at which a compaction could be made.
 #[derive(Debug, Deserialize, TS)]
@@ -52,6 +58,8 @@ pub struct CompactionPlan {
     pub tokens_before: u32,
     /// With this, no model is asked.
     pub summary: Option<String>,
+    /// The model to ask before the session's own, as `provider/id`.
+    pub model: Option<String>,
     pub read_files: Vec<String>,
     pub modified_files: Vec<String>,
     /// Goes at the end of the summary, whoever writes it.
@@ -77,6 +85,8 @@ pub struct CompactionAdvice {
     pub cancel: bool,
     /// A compaction with a summary of ours, to use in place of asking a model.
     pub plan: Option<CompactionPlan>,
+    /// The model to ask for Pi's summary, as `provider/id`. If it fails, Pi asks the session's own.
+    pub model: Option<String>,
     /// A sweep to store first, so that the summary request fits.
     pub record: Option<Record>,
 }
@@ -92,7 +102,7 @@ pub enum CompactionOutcome {
 
 impl CompactionOutcome {
     /// An error if nothing may be stored, with the cause if the user must hear of it.
-    pub(crate) fn check(&self) -> std::result::Result<(), Option<String>> {
+    pub fn check(&self) -> std::result::Result<(), Option<String>> {
         // Pi adds its lists of files even to an empty summary, and would store that in place of the history.
         let is_empty =
             |text: &str| text.is_empty() || text.starts_with("<read-files>") || text.starts_with("<modified-files>");
@@ -107,26 +117,60 @@ impl CompactionOutcome {
 
 /// How full the window would be if this package were removed and Pi had to summarise the raw history.
 fn raw_summary_share(session: &Session, Settings { host, .. }: &Settings) -> f64 {
-    let (size, window) = (session.size(), host.model.context_window);
+    let (size, window) = (session.size(), session.route.model.context_window);
     let hides_history = host.compaction.enabled && window > 0 && size.raw > size.view;
     if hides_history { f64::from(session.meter.calibrated(size.raw_summary)) / f64::from(window) } else { 0.0 }
 }
 
 /// Whether it is worth asking for `due` after each step.
 pub fn may_become_due(session: &Session, settings: &Settings) -> bool {
-    settings.limit.tokens.is_some() || raw_summary_share(session, settings) > SUMMARY_SHARE / 2.0
+    let outgrew_window =
+        || Ceiling::of_window(session, settings).is_some_and(|window| session.size().raw > window.soft);
+    settings.limit.tokens.is_some()
+        || session.view.stopgap.is_some()
+        || raw_summary_share(session, settings) > EARLY_SUMMARY_SHARE / 2.0
+        || (settings.host.compaction.enabled && settings.is_active() && outgrew_window())
 }
 
-/// Where to cut, if the view is over `ceiling` for good or the raw history is about to outgrow a summary.
-fn needed_cut(session: &Session, settings: &Settings, ceiling: Ceiling) -> Option<usize> {
-    let outgrows = raw_summary_share(session, settings) > SUMMARY_SHARE;
-    if !outgrows && session.size().view <= ceiling.soft {
+/// Where to cut, if a compaction is the best deal under `ceiling`, or is needed for another reason: a stopgap summary
+/// waits for a real one, or the raw history is about to outgrow bare Pi's summariser.
+fn needed_cut(session: &Session, settings: &Settings, ceiling: Ceiling, is_cold: bool) -> Option<usize> {
+    let outgrows = raw_summary_share(session, settings) > if is_cold { EARLY_SUMMARY_SHARE } else { SUMMARY_SHARE };
+    let (size, is_owed) = (session.size(), outgrows || session.view.stopgap.is_some());
+    if !is_owed && size.view.max(size.raw) <= ceiling.soft {
         return None;
     }
-    let keep = cut::kept_tokens(ceiling, session.meter.uncalibrated(settings.host.compaction.keep_recent_tokens));
-    let cut = cut::cut_point(session, keep)?;
-    let sweeps = Scope::of(session, settings, Reach::Bare);
-    (outgrows || cut::is_needed(session, sweeps.as_ref(), ceiling, cut)).then_some(cut)
+    let cut = cut::cut_point(session, kept_tokens(session, settings, ceiling))?;
+    let (sweeps, cycle) = (Scope::of(session, settings, Reach::Bare), Cycle::new(session, settings, ceiling));
+    (is_owed || cut::wins(session, sweeps.as_ref(), &cycle, ceiling, cut)).then_some(cut)
+}
+
+/// A summary made at once and without a model, for a request that would break the limit because no compaction could
+/// be made in time. `unpaged` is what paging could bring the view down to.
+pub fn stopgap(session: &Session, settings: &Settings, ceiling: Ceiling, unpaged: u32) -> Option<Decision> {
+    let (transcript, bytes) = (&session.transcript, summary_bytes(Some(ceiling)));
+    let cut = cut::cut_point(session, kept_tokens(session, settings, ceiling));
+    // If the last step alone is too large, it goes too. The user's own prompt never does.
+    let suffices =
+        |&cut: &usize| unpaged.saturating_sub(session.view.size_before(cut).view) + bytes as u32 / 4 <= ceiling.hard;
+    let after_last_step = transcript.steps.last().and_then(|step| step.messages().max()).map(|last| last + 1);
+    let cut = cut.filter(suffices).or(cut.max(after_last_step.filter(|&after| after > transcript.last_prompt)))?;
+    let text = summary::native_summary(session, cut, bytes).unwrap_or_default() + &summary::recall_notice(session, cut);
+    let is_progress =
+        cut > session.view.first_shown(transcript) && session.view.size_before(cut).view > tokens::estimate(&text);
+    is_progress.then(|| Decision::Stopgap {
+        through: transcript.messages[cut - 1].id.clone(),
+        text: format!("{STOPGAP_HEAD}\n{text}"),
+    })
+}
+
+/// At about four bytes a token, a summary without a model fills at most an eighth of the room.
+fn summary_bytes(ceiling: Option<Ceiling>) -> usize {
+    ceiling.map_or(NATIVE_BYTES, |ceiling| NATIVE_BYTES.min(ceiling.soft as usize / 2))
+}
+
+fn summariser(settings: &Settings) -> Option<String> {
+    Some(settings.config.compaction.model.trim().to_owned()).filter(|model| !model.is_empty() && settings.is_active())
 }
 
 /// The compaction to start on this occasion, if any.
@@ -135,10 +179,11 @@ pub fn due(
     settings: &Settings,
     occasion: &Occasion,
     pi_has_cut: &dyn Fn() -> bool,
+    now: f64,
 ) -> Result<Option<CompactionPlan>> {
     let cut_for = |prompt: &str| {
         let ceiling = Ceiling::of(session, settings).filter(|_| may_become_due(session, settings))?;
-        needed_cut(session, settings, ceiling.less(tokens::estimate(prompt)))
+        needed_cut(session, settings, ceiling.less(tokens::estimate(prompt)), Cache::new(session, now).is_cold())
     };
     let cut = match *occasion {
         Occasion::Prompt { ref text } => cut_for(text).filter(|_| pi_has_cut()),
@@ -168,9 +213,7 @@ fn writes_summaries(session: &Session, settings: &Settings) -> bool {
 
 /// Refused if we were to write the summary, could not, and may not leave it to a model.
 fn plan(session: &Session, settings: &Settings, cut: usize) -> Result<CompactionPlan> {
-    // At about four bytes a token, a summary fills at most an eighth of the room.
-    let bytes =
-        Ceiling::of(session, settings).map_or(NATIVE_BYTES, |ceiling| NATIVE_BYTES.min(ceiling.soft as usize / 2));
+    let bytes = summary_bytes(Ceiling::of(session, settings));
     let summary = writes_summaries(session, settings).then(|| summary::native_summary(session, cut, bytes));
     if summary == Some(None) && !settings.config.native_compaction_integration.fallback_on_failure {
         return Err(Refusal(
@@ -182,6 +225,7 @@ fn plan(session: &Session, settings: &Settings, cut: usize) -> Result<Compaction
         first_kept: session.transcript.messages[cut].id.clone(),
         tokens_before: session.view_tokens(),
         summary: summary.flatten(),
+        model: summariser(settings),
         read_files,
         modified_files,
         ..CompactionPlan::default()
@@ -199,7 +243,10 @@ pub fn advise(
     let scope = Scope::of(session, settings, Reach::Old);
     let can_sweep = scope.is_some_and(|scope| scope.can_recall);
     let needless = |window: Ceiling| {
-        needed_cut(session, settings, window).is_none()
+        // A view that fits the last model's window is not why Pi asks: a router has picked a smaller model.
+        let is_explained = !session.is_routed() || size.view > window.soft;
+        is_explained
+            && needed_cut(session, settings, window, false).is_none()
             && (can_sweep || (size.raw > size.view && size.view <= window.soft))
     };
     if reason == CompactionReason::Threshold && window.is_some_and(needless) {
@@ -212,9 +259,12 @@ pub fn advise(
             return Ok(CompactionAdvice { plan: Some(plan), ..CompactionAdvice::default() });
         }
     }
-    let crowded = reason == CompactionReason::Overflow || window.is_some_and(|window| size.view > window.soft);
+    let crowded = reason == CompactionReason::Overflow
+        || (session.is_routed() && reason == CompactionReason::Threshold)
+        || window.is_some_and(|window| size.view > window.soft);
     let sweep = scope.filter(|_| crowded).map(|scope| rules::write(&scope, &limit::proposals_at(&scope, Reach::Old)));
     Ok(CompactionAdvice {
+        model: summariser(settings),
         record: session.record(Cause::Limit, sweep.unwrap_or_default()),
         ..CompactionAdvice::default()
     })

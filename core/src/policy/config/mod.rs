@@ -49,7 +49,15 @@ fn contradiction(config: &Config) -> Option<(&'static [&'static str], String)> {
     if !(0.0..=1.0).contains(threshold) {
         return Some((&["threshold"], "threshold must be from 0 to 1".into()));
     }
-    if model.split_once('/').is_none_or(|(provider, id)| provider.is_empty() || id.is_empty()) {
+    let lacks_a_part =
+        |model: &str| model.split_once('/').is_none_or(|(provider, id)| provider.is_empty() || id.is_empty());
+    if !config.compaction.model.trim().is_empty() && lacks_a_part(&config.compaction.model) {
+        return Some((
+            &["compaction"],
+            "model must be a provider and an id, such as anthropic/claude-haiku-5-5".into(),
+        ));
+    }
+    if lacks_a_part(model) {
         return Some((&["model"], "model must be a provider and an id, such as typesafe/jev-latest".into()));
     }
     (!(1..=600_000).contains(timeout_ms)).then(|| (&["timeoutMs"][..], "timeoutMs must be from 1 to 600000".into()))

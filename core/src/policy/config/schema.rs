@@ -82,6 +82,7 @@ section! { Config,
     analytics: Analytics = Analytics::default(),
     dashboard: Dashboard = Dashboard::default(),
     native_compaction_integration: NativeCompaction = NativeCompaction::default(),
+    compaction: Compaction = Compaction::default(),
     system_hint: SystemHint = SystemHint::default(),
     curator: Curator = Curator::default(),
 }
@@ -147,6 +148,10 @@ section! { NativeCompaction,
     enabled: bool = false,
     fallback_on_failure: bool = true,
     max_context_size: u32 = 32768,
+}
+
+section! { Compaction,
+    model: String = String::new(),
 }
 
 section! { SystemHint,

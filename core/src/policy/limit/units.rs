@@ -2,6 +2,7 @@
 
 use crate::{
     error::{Refusal, Result},
+    policy::Limit,
     text::{abbreviate, one_line},
 };
 
@@ -9,8 +10,24 @@ use crate::{
 pub const SMALLEST: u32 = 8000;
 const LARGEST: u32 = 100_000_000;
 
-/// A limit, or None for `off`.
-pub fn parse(typed: &str) -> Result<Option<u32>> {
+/// A limit in tokens, in percent of the window, or none for `off`.
+pub fn parse_limit(typed: &str) -> Result<Limit> {
+    let lower = typed.trim().trim_matches(['"', '\'']).to_lowercase();
+    let Some(number) = lower.strip_suffix('%').or(lower.strip_suffix("percent")) else {
+        return Ok(Limit { tokens: parse(typed)?, ..Limit::default() });
+    };
+    match number.trim().replace(',', ".").parse() {
+        Ok(0.0) => Ok(Limit::default()),
+        Ok(percent @ 0.0..=100.0) => Ok(Limit { percent: Some(percent), ..Limit::default() }),
+        _ => Err(Refusal(format!(
+            "\"{}\" is not a share of the window. Write it like 40%, up to 100%.",
+            one_line(typed, 40)
+        ))),
+    }
+}
+
+/// A number of tokens, or None for `off`.
+pub(crate) fn parse(typed: &str) -> Result<Option<u32>> {
     let refuse = |cause: &str| Refusal(format!("\"{}\" {cause}.", one_line(typed, 40)));
     let lower = typed.trim().trim_matches(['"', '\'']).to_lowercase();
     let text = lower.trim_end_matches("tokens").trim_end();
@@ -27,7 +44,7 @@ pub fn parse(typed: &str) -> Result<Option<u32>> {
     };
     let separates = |c: char| matches!(c, ',' | '_' | '\'' | '.') || c.is_whitespace();
     if !number.contains(|c: char| c.is_ascii_digit()) || !number.chars().all(|c| c.is_ascii_digit() || separates(c)) {
-        return Err(refuse("is not a number of tokens. Write it like 100K, 1.5M or 250000"));
+        return Err(refuse("is not a number of tokens. Write it like 100K, 1.5M, 250000 or 40%"));
     }
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     let grouped_by_threes = whole.split(separates).skip(1).all(|group| group.len() == 3);
@@ -75,6 +92,15 @@ mod tests {
         for typed in ["off", "OFF", "0", "none", "0k"] {
             assert_eq!(parse(typed).unwrap(), None, "{typed}");
         }
+    }
+
+    #[test]
+    fn a_percentage_is_a_share_of_the_window() {
+        assert_eq!(
+            ["40%", "40 %", "\"40.0%\"", "40 percent"].map(|typed| parse_limit(typed).unwrap().percent),
+            [Some(40.0); 4]
+        );
+        assert!(["140%", "-5%", "%", "nan%"].iter().all(|typed| parse_limit(typed).is_err()));
     }
 
     #[test]

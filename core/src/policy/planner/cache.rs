@@ -4,14 +4,21 @@ use crate::model::session::Session;
 
 pub struct Cache<'a> {
     session: &'a Session,
-    /// The messages before this one are cached.
     end: usize,
 }
 
 impl<'a> Cache<'a> {
     pub fn new(session: &'a Session, now: f64) -> Self {
+        let pause = session.meter.cache_touched_at.map_or(0.0, |touched| now - touched);
+        Self::if_alive(
+            session,
+            session.cache_facts().lifetime_ms(&session.route).is_none_or(|lifetime| pause < lifetime),
+        )
+    }
+
+    /// The cache as the last request left it, less what has been changed since.
+    pub fn if_alive(session: &'a Session, alive: bool) -> Self {
         let (meter, route) = (&session.meter, &session.route);
-        let alive = meter.cache_touched_at.is_some_and(|at| now - at < route.cache_lifetime_ms());
         let same_model = meter.calls.last().is_some_and(|call| call.route.is_same_model(route));
         let end = if alive && same_model && !meter.compacted { session.transcript.sent() } else { 0 };
         let mut cache = Self { session, end };
@@ -23,6 +30,11 @@ impl<'a> Cache<'a> {
 
     pub fn is_cold(&self) -> bool {
         self.end <= self.session.transcript.live_from
+    }
+
+    /// The messages before this one are cached.
+    pub fn end(&self) -> usize {
+        self.end
     }
 
     pub fn holds(&self, message: usize) -> bool {

@@ -48,11 +48,10 @@ pub fn quotes<'a>(
     cache: &'a Cache,
     proposals: &'a [Proposal],
 ) -> impl Iterator<Item = Quote> + 'a {
-    let Session { transcript, view, route, meter, .. } = session;
-    let prices = route.prices(session.view_tokens());
-    let (read, rewrite) = (prices.read * meter.scale(), (prices.write - prices.read) * meter.scale());
+    let Session { transcript, view, route, .. } = session;
+    let (read, rewrite) = (session.prices().read, session.prices().rewrite());
     let now = transcript.steps.len();
-    let mut later_steps = transcript.steps[transcript.live_steps()].iter().rev().peekable();
+    let mut later_steps = transcript.steps[view.shown_steps(transcript)].iter().rev().peekable();
     let (mut freed, mut freed_from_cache, mut token_steps) = (0, 0, 0.0);
     proposals.iter().enumerate().rev().map(move |(first, proposal)| {
         let message = &transcript.messages[proposal.message];
@@ -66,8 +65,8 @@ pub fn quotes<'a>(
         };
         free(proposal.message, proposal.saving, now.saturating_sub(proposal.finding.since));
         // Bound thinking goes too. That of the task in hand is a loss, so it is priced as if written again.
-        while let Some(step) = later_steps.next_if(|step| route.binds_thinking && step.message >= start) {
-            if transcript.messages[step.message].step < transcript.finished {
+        while let Some(step) = later_steps.next_if(|step| step.message >= start) {
+            if step.is_bound && transcript.messages[step.message].step < transcript.finished {
                 free(step.message, view.thinking_tokens(transcript, route, step.message), 0);
             }
         }
@@ -94,7 +93,7 @@ pub fn sweep(scope: &Scope, now: f64) -> Option<Record> {
         (Cause::Rent, REFETCHED, LEAST_SHARE)
     };
     let least = LEAST_TOKENS.max(f64::from(session.size().view) * share);
-    let refetch = refetched * session.route.prices(session.view_tokens()).write * session.meter.scale();
+    let refetch = refetched * session.prices().write;
     let price = |quote: &Quote| quote.price + f64::from(quote.freed) * refetch;
     let gain = |quote: &Quote| quote.saving * REMAINING * scope.now() as f64 - price(quote);
     let pays =

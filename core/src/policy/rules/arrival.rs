@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::Scope;
+use super::{Scope, Session};
 use crate::{
     model::{
         transcript::Action,
-        view::{Decision, Form, Removal, Rule},
+        view::{Content, Decision, Form, Removal, Rule},
     },
     text::{rows, secrets::Secrets, terminal, tokens},
 };
@@ -33,40 +33,57 @@ pub fn cut_on_arrival(scope: &Scope, index: usize) -> Option<Decision> {
         return None;
     };
     let says_something = !text.trim().is_empty();
-    says_something
-        .then(|| cut_if_smaller(scope, index, Rule::Escapes, "terminal escapes, redrawn and repeated lines", text))?
+    let removal = Removal::new(message, Form::Cut, Rule::Escapes, "terminal escapes, redrawn and repeated lines", text);
+    says_something.then(|| if_smaller(scope.session, index, removal))?
 }
 
-fn cut_if_smaller(scope: &Scope, index: usize, rule: Rule, reason: &str, text: String) -> Option<Decision> {
-    let message = &scope.session.transcript.messages[index];
-    // A cut keeps its images.
-    let size = tokens::estimate(&text) + tokens::FRAME + message.images * tokens::IMAGE;
-    let removal =
-        Removal { target: message.id.clone(), form: Form::Cut, rule, reason: reason.into(), text, folder: None };
-    (size < scope.session.tokens_of(index)).then_some(Decision::Remove(removal))
+/// The decision for a stub or a cut, unless it would not make the message smaller.
+pub(super) fn if_smaller(session: &Session, index: usize, removal: Removal) -> Option<Decision> {
+    let images =
+        if removal.form == Form::Cut { removal.images.unwrap_or(session.transcript.messages[index].images) } else { 0 };
+    let size = session
+        .view
+        .weights
+        .weigh(Content { images, ..Content::text(tokens::estimate(&removal.text) + tokens::FRAME) });
+    (size < session.tokens_of(index)).then_some(Decision::Remove(removal))
 }
 
-/// The first `budget` estimated tokens of a fresh result that does not fit, and the way to the rest.
-pub fn page(scope: &Scope, index: usize, budget: u32) -> Option<Decision> {
-    let message = &scope.session.transcript.messages[index];
-    // Its images stay, and take their share first.
-    let mut spent = (message.images * tokens::IMAGE).min(budget.saturating_sub(FEWEST_TOKENS));
-    let fits = rows(&message.text).take_while(|row| {
+/// The first `budget` estimated tokens of a fresh message that does not fit, and the way to the rest.
+pub fn page(session: &Session, index: usize, budget: u32, can_recall: bool) -> Option<Decision> {
+    let (message, image) = (&session.transcript.messages[index], session.view.weights.image.max(1));
+    // Images take their share first, and the first always stays.
+    let images = message.images.min((budget.saturating_sub(FEWEST_TOKENS) / image).max(1));
+    let mut spent = (images * image).min(budget.saturating_sub(FEWEST_TOKENS));
+    let fitting = rows(&message.text).take_while(|row| {
         spent += tokens::estimate(row.text);
         spent <= budget
     });
-    let count = fits.count();
-    let count = Secrets::in_text(&message.text).around(count + 1).map_or(count, |secret| secret.start() - 1);
-    let bytes: usize = rows(&message.text).take(count).map(|row| row.text.len()).sum();
-    if bytes == message.text.len() {
-        return None;
+    let (count, ends_line) = fitting.fold((0, true), |(count, _), row| (count + 1, row.text.ends_with('\n')));
+    // A redactor would not know half of a key.
+    let key = Secrets::in_text(&message.text).around(count + 1).filter(|_| ends_line).cloned();
+    let count = key.map_or(count, |key| key.start() - 1);
+    let mut text: String = rows(&message.text).take(count).map(|row| row.text).collect();
+    let (reference, next, last) =
+        (message.reference?, message.first_line() + count, message.first_line() + message.lines);
+    let mut mark = |what: String| {
+        text.extend([
+            if text.is_empty() || text.ends_with('\n') { "" } else { "\n" },
+            &format!("[pcn {reference}: {what}]"),
+        ])
+    };
+    if images < message.images {
+        mark(format!("only the first {images} of its {} images fit in the context.", message.images));
     }
-    let (reference, next) = (message.reference?, message.first_line() + count);
-    let (head, last) = (&message.text[..bytes], message.first_line() + message.lines.saturating_sub(1));
-    let gap = if head.is_empty() || head.ends_with('\n') { "" } else { "\n" };
-    let text = format!(
-        "{head}{gap}[pcn {reference}: lines {next}-{last} do not fit in the context. \
-         Call context_recall with ref \"{reference}\" and offset {next} for the next page, or with a pattern.]"
-    );
-    cut_if_smaller(scope, index, Rule::Limit, "too large for the limit, so it is paged", text)
+    if next < last {
+        let way = format!(
+            "Call context_recall with ref \"{reference}\" and offset {next} for the next page, or with a pattern."
+        );
+        mark(format!(
+            "lines {next}-{} do not fit in the context. {}",
+            last - 1,
+            if can_recall { &way } else { "Ask for less at a time." }
+        ));
+    }
+    let removal = Removal::new(message, Form::Cut, Rule::Limit, "too large for the limit, so it is paged", text);
+    if_smaller(session, index, Removal { images: (images < message.images).then_some(images), ..removal })
 }

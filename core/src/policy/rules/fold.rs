@@ -49,9 +49,11 @@ pub fn propose(scope: &Scope, step: &Step, stubs: &[Proposal], logged: Option<us
         return None;
     }
     // The planner counts bound thinking, which goes with any sweep before it.
-    let own = if session.route.binds_thinking { message.tokens } else { session.tokens_of(step.message) };
+    let own = if step.is_bound { message.tokens } else { session.tokens_of(step.message) };
     let whole = own + step.results().map(|index| session.tokens_of(index)).sum::<u32>();
-    let head = if logged.is_none_or(|steps| steps == 0) { HEAD_TOKENS } else { 0 };
+    // The steps that follow share the cost of a new log's head, if there are any.
+    let is_followed = session.view.continues_stretch(&session.transcript, message.step + 1);
+    let head = if logged.is_none_or(|steps| steps == 0) && !is_followed { HEAD_TOKENS } else { 0 };
     let saving = whole.checked_sub(log_lines::expected_tokens(scope, step) + head)?;
     (saving >= stubs.iter().map(|stub| stub.saving).sum()).then_some(Proposal {
         message: step.message,

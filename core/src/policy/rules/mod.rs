@@ -31,7 +31,7 @@ mod writing;
 use crate::{
     model::{
         session::Session,
-        transcript::{Call, Message, RECALL_TOOL, Step},
+        transcript::{Call, Message, Step},
         view::{Rule, Stand},
     },
     policy::{Settings, config::Config},
@@ -132,8 +132,12 @@ pub struct Proposal {
 impl<'a> Scope<'a> {
     /// None while nothing may be removed.
     pub fn of(session: &'a Session, settings: &'a Settings, reach: Reach) -> Option<Self> {
-        let can_recall = session.transcript.has_tool(RECALL_TOOL);
-        settings.is_active().then_some(Self { session, config: &settings.config, reach, can_recall })
+        settings.is_active().then(|| Self {
+            session,
+            config: &settings.config,
+            reach,
+            can_recall: settings.can_recall(session),
+        })
     }
 
     /// The number of the step that the next request asks for.
@@ -143,7 +147,10 @@ impl<'a> Scope<'a> {
 
     /// The steps that a rule may still take something from. A folded step has nothing left.
     pub fn open_steps(&self) -> impl Iterator<Item = usize> {
-        self.session.transcript.live_steps().filter(|&step| self.session.view.stand(step) == Stand::Shown)
+        self.session
+            .view
+            .shown_steps(&self.session.transcript)
+            .filter(|&step| self.session.view.stand(step) == Stand::Shown)
     }
 
     /// All that can be removed now, in the order of the messages.
@@ -157,7 +164,7 @@ impl<'a> Scope<'a> {
         let mut proposals = Vec::new();
         // How many steps have been folded since the last one that stays, within the stretch.
         let mut logged: Option<usize> = None;
-        for number in transcript.live_steps().start..recent {
+        for number in view.shown_steps(transcript).start..recent {
             if let Stand::Logged { carrier } = view.stand(number) {
                 logged = logged.filter(|_| carrier < number).map(|steps| steps + 1);
                 continue;
@@ -176,7 +183,34 @@ impl<'a> Scope<'a> {
                 };
             }
         }
+        let commands =
+            &transcript.commands[transcript.commands.partition_point(|&index| index < view.first_shown(transcript))..];
+        proposals.extend(commands.iter().filter_map(|&index| self.propose_command(index)));
+        proposals.sort_by_key(|proposal| proposal.message);
         proposals
+    }
+
+    /// The output of the user's `!` command goes like that of the model's own. The command itself stays.
+    fn propose_command(&self, index: usize) -> Option<Proposal> {
+        let message = &self.session.transcript.messages[index];
+        let (config, held) = (&self.config.background_indexing, self.removable_from(index) - 1);
+        let since = if self.reach == Reach::Idle {
+            held.max(message.step.saturating_add(2 * config.min_range_turns))
+        } else {
+            held
+        };
+        let applies = config.enabled
+            && self.can_recall
+            && since <= self.now()
+            && self.is_worth_a_stub(index)
+            && !self.protects(index);
+        let finding = Finding::new(
+            Rule::RangePruning,
+            "the output of your own command, not used for a while",
+            Remains::KeyLines,
+            since,
+        );
+        applies.then(|| self.priced(index, finding))?
     }
 
     fn propose_result(&self, index: usize) -> Option<Proposal> {
@@ -190,6 +224,11 @@ impl<'a> Scope<'a> {
         let mut finding =
             RULES.iter().find_map(|rule| rule(self, &candidate).filter(applies)).filter(|_| !self.protects(index))?;
         finding.since = finding.since.max(self.removable_from(index));
+        self.priced(index, finding)
+    }
+
+    fn priced(&self, index: usize, mut finding: Finding) -> Option<Proposal> {
+        let message = &self.session.transcript.messages[index];
         if self.reach >= Reach::Bare && finding.remains != Remains::HeadAndTail {
             finding.remains = Remains::Label;
         }

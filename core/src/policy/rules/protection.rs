@@ -30,7 +30,9 @@ impl Scope<'_> {
             return true;
         }
         let message = &transcript.messages[index];
-        let Some(call) = transcript.call_of(message) else { return message.oversize };
+        let Some(call) = transcript.call_of(message) else {
+            return message.oversize || message.command.as_deref().is_some_and(|call| self.is_listed(call));
+        };
         let is_kept_for_its_purpose = match message.purpose {
             Purpose::UserWords => true,
             Purpose::TaskList => transcript.is_current_task_list(index),

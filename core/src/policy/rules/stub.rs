@@ -49,6 +49,7 @@ pub fn stub(scope: &Scope, message: &Message, call: &Call, finding: Finding, vis
         .map(|files| format!("\n{files}"));
     let files = files.unwrap_or_default();
 
+    let is_listing = !files.is_empty() && !call.output.shows_files && !call.output.is_only_files;
     budget = budget.saturating_sub(tokens::estimate(&files));
 
     let outline =
@@ -57,9 +58,7 @@ pub fn stub(scope: &Scope, message: &Message, call: &Call, finding: Finding, vis
         .map(|language| code_filter::outline(&message.text, &lines, language, &scope.config.strategies.code_filter));
     let (is_outline, picks) = match (finding.remains, outline.filter(|outline| !outline.is_empty())) {
         (_, Some(outline)) => (true, outline),
-        (Remains::KeyLines, _) if !files.is_empty() && !call.output.shows_files && !call.output.is_only_files => {
-            (false, Vec::new())
-        }
+        _ if is_listing => (false, Vec::new()),
         (Remains::Outline | Remains::KeyLines, _) if call.output.is_only_files => (false, excerpt::opening(&lines)),
         (Remains::Outline | Remains::KeyLines, _) => (false, excerpt::key_lines(&lines)),
         (Remains::Cause, _) => (false, excerpt::cause(&lines)),
@@ -72,12 +71,12 @@ pub fn stub(scope: &Scope, message: &Message, call: &Call, finding: Finding, vis
     visible.add(&excerpt.text());
 
     let mut names = String::new();
-    if finding.remains != Remains::Summary {
+    if finding.remains != Remains::Summary && (files.is_empty() || call.output.is_only_files) {
         let code = call.output.is_only_files.then_some(call.output.language);
         names = visible.rescue(&lines, code, budget.saturating_sub(excerpt.tokens));
     }
     // Outside code a name may not stand alone, so the lines that hold vanishing ones are quoted.
-    if matches!(finding.remains, Remains::KeyLines | Remains::Cause) {
+    if matches!(finding.remains, Remains::KeyLines | Remains::Cause) && !is_listing {
         let room = for_lines.min(budget.saturating_sub(tokens::estimate(&names)));
         for pick in excerpt::worded(&lines) {
             if visible.lacks_a_name_in(&pick.quoted()) {

@@ -1,15 +1,12 @@
 //! Turning proposals into decisions, each with the text that the model is sent.
 
 use super::{
-    Finding, Proposal, Remains, Scope,
+    Proposal, Remains, Scope,
     log_lines::{self, Writer},
     stub, truncation,
     visible::Visible,
 };
-use crate::{
-    model::view::{Decision, Form, Removal},
-    text::tokens,
-};
+use crate::model::view::{Decision, Form, Removal};
 
 /// The decisions that carry out `proposals`, which are in the order of their messages.
 pub fn write(scope: &Scope, proposals: &[Proposal]) -> Vec<Decision> {
@@ -25,17 +22,11 @@ pub fn write(scope: &Scope, proposals: &[Proposal]) -> Vec<Decision> {
     let mut decisions = Vec::new();
     for &Proposal { message: index, finding, .. } in proposals {
         let message = &transcript.messages[index];
-        let removal = |form, text, folder| {
-            let Finding { rule, reason, .. } = finding;
-            Decision::Remove(Removal { target: message.id.clone(), form, rule, reason: reason.into(), text, folder })
-        };
+        let removal = |form, text| Removal::new(message, form, finding.rule, finding.reason, text);
         if let Some(step) = transcript.step_of(message) {
             let text = Writer { scope, folder: &folder, visible: &mut visible }.lines(step);
-            decisions.push(removal(
-                Form::Fold,
-                text,
-                step.calls.iter().any(log_lines::names_a_file).then(|| folder.clone()),
-            ));
+            let folder = step.calls.iter().any(log_lines::names_a_file).then(|| folder.clone());
+            decisions.push(Decision::Remove(Removal { folder, ..removal(Form::Fold, text) }));
             continue;
         }
         let (form, text) = if finding.remains == Remains::HeadAndTail {
@@ -43,12 +34,13 @@ pub fn write(scope: &Scope, proposals: &[Proposal]) -> Vec<Decision> {
         } else {
             (
                 Form::Stub,
-                transcript.call_of(message).and_then(|call| stub::stub(scope, message, call, finding, &mut visible)),
+                transcript
+                    .call_of(message)
+                    .or(message.command.as_deref())
+                    .and_then(|call| stub::stub(scope, message, call, finding, &mut visible)),
             )
         };
-        let images = if form == Form::Cut { message.images * tokens::IMAGE } else { 0 };
-        let shrinks = |text: &String| tokens::estimate(text) + tokens::FRAME + images < scope.session.tokens_of(index);
-        decisions.extend(text.filter(shrinks).map(|text| removal(form, text, None)));
+        decisions.extend(text.and_then(|text| super::arrival::if_smaller(scope.session, index, removal(form, text))));
     }
     decisions
 }

@@ -76,7 +76,7 @@ pub fn undo(session: &Session, settings: &Settings, now: f64) -> Result<Reply> {
 
 /// Refuses what no decision of ours can put into a request.
 pub(super) fn within_reach(session: &Session, reference: Ref, index: usize) -> Result<()> {
-    let is_bound = matches!(reference, Ref::Thinking(step) if session.transcript.steps[step].route.binds_thinking);
+    let is_bound = matches!(reference, Ref::Thinking(step) if session.transcript.steps[step].is_bound);
     let obstacle = if session.view.shapes[index].withheld.is_some() {
         "Pi or another extension changed or dropped it, and that is theirs to undo"
     } else if !session.transcript.is_live(index) {

@@ -1,0 +1,169 @@
+//! A recording made ready to be played: its steps as bare Pi would have made them, and the facts of its provider.
+
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
+
+use super::{
+    file::Recording,
+    needs::{self, Need},
+};
+use crate::model::{
+    bare_pi::PiCompaction,
+    catalogue::{Catalogue, Model},
+    entry::{Entry, Kind},
+    route::Route,
+    session::{Caching, Calibration, HINT_SECTION, SMALLEST_MISS, Session},
+    transcript::RECALL_TOOL,
+};
+
+/// What the provider really did for one step.
+#[derive(Clone, Debug)]
+pub struct Facts {
+    pub route: Arc<Route>,
+    /// The share of what should have been cached that was not, for reasons that have nothing to do with pruning.
+    pub missed: f64,
+    /// Pi kept the cache warm before this step if it was large enough, so whether it survived depends on its size.
+    pub may_warm: bool,
+}
+
+pub struct Script {
+    pub(super) cwd: String,
+    pub(super) entries: Vec<Entry>,
+    /// For each entry.
+    pub(super) needs: Vec<Vec<Need>>,
+    /// By the id of a reply.
+    pub(super) facts: AHashMap<String, Facts>,
+    /// How the provider counts content, and its tokens for the part of each request that the entries do not hold.
+    pub(super) calibration: Calibration,
+    pub(super) unrecorded: f64,
+    /// Dollars that the session really cost, and the prompt tokens that it really sent, by model.
+    pub recorded: std::collections::BTreeMap<String, (f64, u64)>,
+    /// This package removed something in it.
+    pub was_pruned: bool,
+    pub steps: usize,
+}
+
+impl Script {
+    /// `window` takes the place of each model's own, to see what a smaller one would do.
+    pub fn new(recording: Recording, catalogue: Catalogue, compaction: PiCompaction, window: Option<u32>) -> Self {
+        let Recording { cwd, entries, .. } = recording;
+        let mut session = Session::new(&cwd, "");
+        session.ingest(entries.iter().cloned(), catalogue);
+        let (transcript, meter) = (&session.transcript, &session.meter);
+        let was_pruned = !session.sweeps.is_empty();
+
+        let routes = routes(&session, compaction, window);
+        let facts = (0..meter.calls.len()).map(|step| {
+            let id = transcript.messages[transcript.steps[step].message].id.clone();
+            (id, facts_of(&session, step, Arc::clone(&routes[&meter.calls[step].route.model.id])))
+        });
+        let first_counted = meter.calls.iter().find(|call| call.usage.prompt() > 0);
+        let mut recorded = std::collections::BTreeMap::new();
+        for call in &meter.calls {
+            let (dollars, tokens): &mut (f64, u64) = recorded.entry(call.route.model.id.clone()).or_default();
+            (*dollars, *tokens) = (*dollars + call.usage.cost, *tokens + u64::from(call.usage.prompt()));
+        }
+        for spent in &meter.spending {
+            let call = meter.calls[..spent.step]
+                .last()
+                .filter(|_| ["cache_warm", "compaction", "curator"].contains(&spent.kind.as_str()));
+            call.and_then(|call| recorded.get_mut(&call.route.model.id))
+                .into_iter()
+                .for_each(|(dollars, _)| *dollars += spent.usage.cost);
+        }
+
+        // A compaction that a full window brought about is left to each side. One that the user asked for stays.
+        let was_forced = |entry: &Entry| {
+            let before =
+                transcript.index_of(&entry.id).and_then(|index| meter.calls[..transcript.messages[index].step].last());
+            let threshold = |call: &crate::model::session::ModelCall| {
+                compaction.threshold(routes[&call.route.model.id].model.context_window)
+            };
+            entry.is_ours
+                || before.is_some_and(|call| {
+                    threshold(call).is_some_and(|most| f64::from(call.usage.prompt()) > 0.75 * f64::from(most))
+                })
+        };
+        let entries = as_bare_pi(entries, was_forced);
+        Self {
+            cwd,
+            needs: needs::of(&entries),
+            facts: facts.collect(),
+            unrecorded: first_counted.map_or(0.0, |call| {
+                (f64::from(call.usage.prompt()) - meter.calibration.tokens_of(call.content)).max(0.0)
+            }),
+            calibration: meter.calibration.clone(),
+            recorded,
+            was_pruned,
+            steps: entries.iter().filter(|entry| entry.kind == Kind::Assistant).count(),
+            entries,
+        }
+    }
+}
+
+/// By model, its route with all the prices that the session showed.
+fn routes(session: &Session, compaction: PiCompaction, window: Option<u32>) -> AHashMap<String, Arc<Route>> {
+    let mut routes: AHashMap<String, Route> = AHashMap::new();
+    for call in &session.meter.calls {
+        let route = routes.entry(call.route.model.id.clone()).or_insert_with(|| (*call.route).clone());
+        if let Some(priced) = route.priced_by(&call.usage) {
+            *route = priced;
+        }
+        // A prompt that Pi should have compacted shows that the window was larger than the catalogue says now.
+        let Model { context_window, .. } = &mut route.model;
+        if compaction.threshold(*context_window).is_some_and(|_| call.usage.prompt() > *context_window) {
+            *context_window = 0;
+        }
+    }
+    let with_window = |(id, mut route): (String, Route)| {
+        route.model.context_window = window.unwrap_or(route.model.context_window);
+        (id, Arc::new(route))
+    };
+    routes.into_iter().map(with_window).collect()
+}
+
+fn facts_of(session: &Session, step: usize, route: Arc<Route>) -> Facts {
+    let (meter, call) = (&session.meter, &session.meter.calls[step]);
+    let Some(before) = meter.calls[..step].last() else { return Facts { route, missed: 1.0, may_warm: false } };
+    let was_warmed = call.pause_ms < call.at - before.at;
+    let repeated = before.usage.prompt().min(call.usage.prompt());
+    let missed = if call.rewritten.is_some() || call.after_compaction || repeated == 0 {
+        // The usage shows our own change, or nothing at all.
+        let has_none = meter.cache_facts(&route).caching(&route) == Caching::Absent;
+        f64::from(has_none || call.had_expired)
+    } else {
+        let shortfall = repeated.saturating_sub(call.usage.cache_read);
+        if shortfall < SMALLEST_MISS && call.usage.cache_read > 0 {
+            0.0
+        } else {
+            f64::from(shortfall) / f64::from(repeated)
+        }
+    };
+    Facts { route, missed, may_warm: was_warmed || (call.had_expired && !session.sweeps.is_empty()) }
+}
+
+/// The entries without what this package added: its records, its hint and tool, and the steps that only recalled.
+fn as_bare_pi(mut entries: Vec<Entry>, was_forced: impl Fn(&Entry) -> bool) -> Vec<Entry> {
+    let mut recalls = AHashSet::new();
+    for entry in &mut entries {
+        entry.parts.retain(|part| part.name != HINT_SECTION && part.name != RECALL_TOOL);
+        let is_dropped = match entry.kind {
+            Kind::Assistant => {
+                let calls = entry.calls.len();
+                recalls = entry.calls.extract_if(.., |call| call.name == RECALL_TOOL).map(|call| call.id).collect();
+                entry.failed || (calls > 0 && entry.calls.is_empty())
+            }
+            Kind::Result => recalls.contains(&entry.target),
+            Kind::Compaction => was_forced(entry),
+            Kind::Aside => entry.label == "max-context",
+            Kind::Record | Kind::Usage => true,
+            _ => false,
+        };
+        // Its id stays, since a compaction may name it.
+        if is_dropped {
+            *entry = Entry { kind: Kind::Unrelated, id: std::mem::take(&mut entry.id), ..Entry::default() };
+        }
+    }
+    entries
+}
