@@ -19,6 +19,13 @@ export class Prefixes {
   }
 }
 
+/** A provider that bills every token of every request. */
+export class NoCache {
+  hit() {
+    return 0;
+  }
+}
+
 /** Any prefix of a recent request is a hit. */
 export class PrefixCache {
   #prefixes = new Prefixes();

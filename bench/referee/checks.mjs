@@ -7,10 +7,12 @@ const SHORT_LINES = 300;
 const SHORT_BYTES = 16_000;
 
 /** `done` are the steps already answered, `step` the next one, `calls` every call sent, by wire id. */
-export function* faultsIn(blocks, { done, step, calls, signed, preamble }) {
+export function* faultsIn(blocks, { done, step, calls, signed, preamble, compacts, compacted }) {
   yield* protocolFaults(blocks, calls, signed);
+  if (compacted) return;
   yield* missingParts(blocks, done, step, preamble);
-  yield* hiddenTooSoon(blocks, calls, done.length);
+  // In a tight window a fresh result may have to be paged.
+  if (!compacts) yield* hiddenTooSoon(blocks, calls, done.length);
 }
 
 function* protocolFaults(blocks, calls, signed) {

@@ -21,7 +21,8 @@ const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     extension: { type: "string", short: "e", multiple: true, default: [ROOT] },
-    profile: { type: "string", short: "p", multiple: true, default: ["claude", "prefix"] },
+    profile: { type: "string", short: "p", multiple: true, default: ["claude", "prefix", "uncached"] },
+    window: { type: "string", short: "w" },
     json: { type: "string" },
     views: { type: "string" },
     verbose: { type: "boolean", short: "v" },
@@ -36,6 +37,8 @@ function fail(message) {
 const ownSessions = join(process.env.PI_CODING_AGENT_DIR ?? join(homedir(), ".pi", "agent"), "sessions");
 const inputs = positionals.length ? positionals : [ownSessions];
 for (const path of [...inputs, ...options.extension]) if (!existsSync(path)) fail(`There is no ${path}.`);
+if (options.window !== undefined && !/^[1-9]\d*$/.test(options.window))
+  fail(`--window takes a number of tokens, such as 100000, not ${options.window}.`);
 
 // Extensions get a scratch home and no keys, so they run on their defaults and leave nothing behind.
 const scratch = mkdtempSync(join(tmpdir(), "referee-"));
@@ -52,7 +55,11 @@ for (const name of options.profile)
   if (!PROFILES[name]) fail(`There is no profile ${name}. Use ${Object.keys(PROFILES).join(" or ")}.`);
 
 const LONG = 80;
-const WINDOWS = [200_000, 400_000, 1_000_000];
+/** The first few steps cost next to nothing, so a ratio there means little. */
+const FIRST_STOP = 4;
+/** With `--window` both sides get that window and compact. Otherwise each episode gets one that it fits in. */
+const WINDOW = Number(options.window ?? 0);
+const WINDOWS = WINDOW ? [WINDOW] : [200_000, 400_000, 1_000_000];
 const source = readdirSync(import.meta.dirname)
   .map((name) => readFileSync(join(import.meta.dirname, name)))
   .join();
@@ -60,13 +67,21 @@ let runs = 0;
 
 function play(steps, profile, extensions, contextWindow) {
   const cwd = join(scratch, `project-${String(runs++).padStart(4, "0")}`);
-  return replay({ steps, profile: PROFILES[profile], extensions, contextWindow, cwd, agentDir });
+  return replay({
+    steps,
+    profile: PROFILES[profile],
+    extensions,
+    contextWindow,
+    compacts: Boolean(WINDOW),
+    cwd,
+    agentDir,
+  });
 }
 
 /** Bare Pi's result depends only on the recording and this program, so it is computed once. */
 async function bare(steps, profile) {
   const key = createHash("sha256")
-    .update(source + profile + JSON.stringify(steps.map(({ at, needs }) => [at, needs.length])))
+    .update(source + profile + WINDOW + JSON.stringify(steps.map(({ at, needs }) => [at, needs.length])))
     .digest("hex");
   const path = join(CACHE, `bare-${key}.json`);
   mkdirSync(CACHE, { recursive: true });
@@ -79,18 +94,27 @@ function summarise(rows) {
   const bill = ({ inputUsd, outputUsd }) => inputUsd + outputUsd;
   const ratio = (field) => total("with", field) / total("bare", field);
   const perHundred = (field) => (100 * total("with", field)) / total("with", "steps");
+  const bills = rows.map((row) => bill(row.with) / bill(row.bare)).sort((a, b) => a - b);
   const times = rows.flatMap((row) => row.with.hookMs).sort((a, b) => a - b);
   return {
     episodes: rows.length,
     steps: total("with", "steps"),
     bill: rows.reduce((sum, row) => sum + bill(row.with), 0) / rows.reduce((sum, row) => sum + bill(row.bare), 0),
-    worstBill: Math.max(...rows.map((row) => bill(row.with) / bill(row.bare))),
+    medianBill: bills[Math.floor(bills.length / 2)],
+    worstBill: bills.at(-1),
     worstStop: Math.max(
-      ...rows.flatMap((row) => row.with.billAtStep.map((usd, step) => usd / row.bare.billAtStep[step])),
+      ...rows.flatMap((row) =>
+        row.with.billAtStep.map((usd, step) => usd / row.bare.billAtStep[step]).slice(FIRST_STOP),
+      ),
     ),
     tokens: ratio("sent"),
     peak: ratio("peak"),
     starved: perHundred("starved"),
+    ...(WINDOW && {
+      bareStarved: (100 * total("bare", "starved")) / total("bare", "steps"),
+      summaries: total("with", "summaries"),
+      bareSummaries: total("bare", "summaries"),
+    }),
     rewrites: perHundred("rewrites"),
     thinking: total("bare", "thinking") ? ratio("thinking") : 1,
     unbound: total("with", "unbound"),

@@ -21,13 +21,13 @@ const PROJECT_NOTES = "Follow the conventions of the project that you work in. "
 const WARM_EVERY = 270_000;
 const WARM_FOR = { idle: 1_800_000, streaming: 3_600_000 };
 
-export async function replay({ steps, profile, extensions, contextWindow, cwd, agentDir }) {
+export async function replay({ steps, profile, extensions, contextWindow, compacts, cwd, agentDir }) {
   mkdirSync(cwd, { recursive: true });
-  const model = new ReplayModel(profile, steps);
+  const model = new ReplayModel(profile, steps, compacts);
   const server = await serve(model);
   const clock = recordedClock(steps[0].at);
   const settingsManager = SettingsManager.inMemory({
-    compaction: { enabled: false },
+    compaction: { enabled: compacts },
     retry: { enabled: false },
     cacheWarming: "off",
   });
@@ -90,6 +90,7 @@ export async function replay({ steps, profile, extensions, contextWindow, cwd, a
     thinkingLevel: "medium",
     sessionManager: SessionManager.create(cwd, join(cwd, "sessions")),
   });
+  model.hasCompacted = () => session.sessionManager.getEntries().some(({ type }) => type === "compaction");
   model.preamble = session.systemPrompt.split("\n")[0];
   await session.bindExtensions({
     mode: "print",
