@@ -177,7 +177,8 @@ test("in a read-only home the turn goes on with one notice, and the map is still
 
 test("a database of format 1 is upgraded with every call kept, and retentionDays deletes what is older", async (t) => {
   const pi = await createPi(t, { home: { [FILE]: SAMPLE }, config: "analytics:\n  retentionDays: 0\n" });
-  const kept = "SELECT entry, at, kind, project, model, cost, bare_cost, view_tokens FROM calls JOIN sessions ON id = session";
+  const kept =
+    "SELECT entry, at, kind, project, model, cost, bare_cost, view_tokens FROM calls JOIN sessions ON id = session";
   const before = rows(fileOf(pi), `${kept} ORDER BY at`);
   await pi.run("-p", "Work.");
   assert.deepEqual([before.length, rows(fileOf(pi), `${kept} ORDER BY at`).slice(0, -1)], [36, before]);

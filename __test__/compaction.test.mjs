@@ -268,7 +268,7 @@ test("a native summary keeps the user's words, files, open errors, the last answ
   await pi.prompt(prose(300));
   const { summary } = await pi.send({ type: "compact" });
   assert.deepEqual(pi.model.summaries, []);
-  assert.match(summary, /Never touch billing\..*the rest is in u2.*Use tabs, 日本語も\./s);
+  assert.match(summary, /Never touch billing\..*all of it is in u2.*Use tabs, 日本語も\./s);
   assert.match(summary, /Files changed\ns4 out\.ts.*Files read\nr1 src\/part0\.ts\nr2 src\/part1\.ts/s);
   assert.match(summary, /Unresolved errors\nr6 [^\n]*error: no linker\n\n## The last answer\ns\d+: The linker is/);
   assert.ok(Buffer.byteLength(summary) <= 16_384);

@@ -103,7 +103,7 @@ test("a rejected step with bulky arguments is folded, with one entry", async (t)
   await pi.prompt("Write.", write("draft.md", prose(400, "draft")), write("final.md", prose(400, "final")), advance(5));
   await talkUntil(pi, /2 units judged, 1 rejected/);
   const { text } = await sweep(pi);
-  assert.match(text, /s1 write draft.md \(done\).*The final has/s);
+  assert.match(text, /The final has.*\[pcn log.*\ns1 write draft.md, 34 lines/s);
   assert.doesNotMatch(text, /The draft has/);
   assert.deepEqual(
     (await custom(pi, "jev-removed")).map(({ data }) => data.ref),
@@ -117,9 +117,10 @@ test("a kept unit is shielded from range pruning, but only while the curator is 
   await pi.prompt("Read.", reads(2), advance(4));
   await talkUntil(pi, /2 units judged, 1 rejected/);
   await pi.prompt("More.", advance(20));
-  assert.deepEqual(stubbed(await sweep(pi)), [1]);
+  const whole = ({ text }) => [0, 1].filter((n) => text.includes(files[`src/part${n}.ts`]));
+  assert.deepEqual(whole(await sweep(pi)), [0]);
   await pi.command("/pcn disable curator");
-  assert.deepEqual(stubbed(await sweep(pi)), [0, 1]);
+  assert.deepEqual(whole(await sweep(pi)), []);
 });
 
 test("what the model reads again stays, although its first copy was rejected", async (t) => {

@@ -33,7 +33,7 @@ test("a session in the first stored format opens, and every kind of decision has
   const { results, text } = await pi.prompt("Again.");
   assert.deepEqual(results, [
     "Text 2.",
-    "Text 3.",
+    `Text 3.\n\n[pcn log: the output ends above. Your step s4, shortened. Paths are under ${pi.cwd}/]\ns4 write file4.txt, 1 line`,
     "[pcn r5: removed by codeFilter]",
     "[pcn r6: removed by deduplication]",
     "[pcn r7: removed by errorPurge]",
@@ -44,7 +44,7 @@ test("a session in the first stored format opens, and every kind of decision has
     "[pcn r12: removed by limit]",
     "Text 13.",
   ]);
-  assert.match(text, /A start was made\. It is still stored\..*\[pcn record.*s4 write file4\.txt.*Restored thought/s);
+  assert.match(text, /A start was made\. It is still stored\..*\[pcn log.*s4 write file4\.txt.*Restored thought/s);
   assert.doesNotMatch(text, /Omitted thought/);
   const [stubbed, withheld] = await recalled(pi, { ref: "r5" }, { ref: "r13" });
   assert.equal(bodyOf(stubbed), "Text 5.");
@@ -145,7 +145,7 @@ test("a sweep that cannot be stored is not made, and one notice says why", async
 });
 
 const DAMAGE = {
-  "of a newer version": (data) => ({ ...data, v: 2 }),
+  "of a newer version": (data) => ({ ...data, v: data.v + 1 }),
   "with an unknown kind of decision": (data) => ({ ...data, decisions: [...data.decisions, { kind: "shuffle" }] }),
   "cut short": ({ v, cause }) => ({ v, cause }),
   "with no data": () => undefined,

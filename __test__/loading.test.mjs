@@ -128,7 +128,10 @@ test("in a fork with a high version number and another API, it stands aside with
   const fork = `import ours from ${entry};\nexport default (pi) => ours({ ...pi, registerEntryRenderer: undefined });`;
   writeFiles(pi.scratch, { "fork.ts": fork });
   pi.options.args = ["-e", join(pi.scratch, "fork.ts")];
-  assert.match(await noticeOfUnshapedRun(pi), /cannot run in this Pi, whose extension API has no registerEntryRenderer/);
+  assert.match(
+    await noticeOfUnshapedRun(pi),
+    /cannot run in this Pi, whose extension API has no registerEntryRenderer/,
+  );
 });
 
 test("in a Pi that lacks one of the packages that it imports, it stands aside with one notice", async (t) => {

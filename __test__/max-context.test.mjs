@@ -128,7 +128,7 @@ for (const [kind, content] of Object.entries(HUGE)) {
     let got = "";
     const turnPage = ({ results }) => {
       const page = results.at(-1);
-      got += got ? bodyOf(page) : page.replace(/(?<=^[^\n]*)\n\[pcn r1.*$|\[pcn r1.*$/, "");
+      got += results.length > 1 || got ? bodyOf(page) : page.replace(/(?<=^[^\n]*)\n\[pcn r1.*$|\[pcn r1.*$/, "");
       const offset = /offset (\d+)/.exec(page)?.[1];
       if (offset) pi.model.replies.push(turnPage);
       return offset ? recall({ ref: "r1", offset: Number(offset) }) : say("Read it all.");

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { call, idle, LOCAL, read, recall, say } from "./support/model.mjs";
+import { bash, call, idle, LOCAL, read, recall, say } from "./support/model.mjs";
 import { createPi, ROOT, startPi } from "./support/pi.mjs";
 import { project, source } from "./support/samples.mjs";
 import {
@@ -11,7 +11,6 @@ import {
   bodyOf,
   isSwept,
   mapping,
-  NOTE,
   prose,
   reads,
   recalled,
@@ -37,11 +36,11 @@ for (const [side, hook] of [
 ]) {
   test(`an extension that adds, drops and edits messages ${side} us in ${hook} has its way`, async (t) => {
     const pi = await startPi(t, { files, [side]: mapping(MEDDLES, hook) });
-    const { results, text } = await sweepAfter(pi, reads(3), write("a.md", prose(2000)));
+    const { results, text } = await sweepAfter(pi, reads(3), bash("echo untouched"), write("a.md", prose(2000)));
     assert.ok(isSwept({ text }));
     assert.equal(results.includes("Edited."), side === "before" || !/\bs3\b/.test(text));
     assert.match(text, /Do the work\.\nAdded\./);
-    assert.match(text, NOTE);
+    assert.match(text, /^\[pcn log.*\ns5 write a\.md/m);
     assert.doesNotMatch(text, /part1Rule/);
     assert.ok(pi.model.rewrites().length <= 2);
     assert.equal(bodyOf((await recalled(pi, { ref: "r1" }))[0]), FIRST);

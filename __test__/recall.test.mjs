@@ -10,7 +10,6 @@ import {
   isSwept,
   limitFile,
   mapping,
-  NOTE,
   prose,
   reads,
   recalled,
@@ -37,7 +36,8 @@ test("results, steps, prompts and images come back exactly, after a restart and 
     await change();
     const [result, step, prompt] = await recalled(pi, { ref: "r1" }, { ref: "s3" }, { ref: "u1" }, { ref: "r2" });
     assert.equal(bodyOf(result), FIRST);
-    assert.ok(step.endsWith(prose(2000)));
+    assert.ok(step.includes(`${prose(2000)}\n\nr3, write notes.md`));
+    assert.match(step, /:\nSuccessfully wrote.*notes\.md$/);
     assert.equal(bodyOf(prompt), "Do the work.");
     assert.equal(pi.model.last.body.messages.at(-1).content.at(-1).content[1].source.data, PIXEL.toString("base64"));
   }
@@ -46,11 +46,16 @@ test("results, steps, prompts and images come back exactly, after a restart and 
 test("a ref that does not exist gets a final answer, and a sloppy one works", async (t) => {
   const pi = await startPi(t, { files });
   await pi.prompt("Read.", reads(1));
-  const unknown = ["r999", "r0", "src/part0.ts", "r99999999999999999999999", "行"];
+  const unknown = ["r999", "r0", "src/part1.ts", "r99999999999999999999999", "行"];
   for (const answer of await recalled(pi, ...unknown.map((ref) => ({ ref }))))
     assert.match(answer, /^There is no ref .* Do not retry/);
   assert.match((await recalled(pi, {}))[0], /^Give a ref/);
-  const sloppy = [{ ref: "[pcn R1:" }, { ref: 1 }, { ref: "r1", pattern: "", offset: 0, limit: null }];
+  const sloppy = [
+    { ref: "[pcn R1:" },
+    { ref: 1 },
+    { ref: "./src/part0.ts" },
+    { ref: "r1", pattern: "", offset: 0, limit: null },
+  ];
   for (const answer of await recalled(pi, ...sloppy)) assert.equal(bodyOf(answer), FIRST);
 });
 
@@ -134,7 +139,7 @@ test("without the recall tool, only duplicates go", async (t) => {
   assert.match(results[0], STUB);
   assert.deepEqual(results.slice(1, 4), [files["src/part1.ts"], files["src/part2.ts"], FIRST]);
   assert.match(results[4], /\n499\n500\n/);
-  assert.doesNotMatch(text, NOTE);
+  assert.doesNotMatch(text, /\[pcn (log|record)/);
   assert.doesNotMatch(text, /context_recall/);
   assert.match(await pi.command("/pcn status"), /duplicates only/);
 });

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { bash, call, LOCAL, read } from "./support/model.mjs";
-import { startPi } from "./support/pi.mjs";
+import { startPi, writeFiles } from "./support/pi.mjs";
 import { lines, project, source } from "./support/samples.mjs";
 
 /** A command that prints a file, without being known as one that reads files. */
@@ -47,7 +47,7 @@ test("a fresh read is sent whole, by any tool, and any line of it can be edited"
   assert.match(readFileSync(join(pi.cwd, "tall.go"), "utf8"), /var v750 = 0 /);
 });
 
-test("failures and their causes survive the cut of a long log, and its stub", async (t) => {
+test("long output arrives whole, and its failures and their causes survive its cut and its stub", async (t) => {
   const logs = {
     pytest: [
       (n) => `tests/test_api.py::test_case_${n} PASSED`,
@@ -69,12 +69,17 @@ test("failures and their causes survive the cut of a long log, and its stub", as
   const pi = await startPi(t, {
     models: [LOCAL],
     files: { ...PRINT, ...Object.fromEntries(Object.entries(logs).map(([name, parts]) => [name, log(parts)])) },
+    config: "backgroundIndexing: {enabled: false}\nstrategies: {shortCircuit: {enabled: false}}",
   });
-  for (const [name, parts] of Object.entries(logs)) {
-    const sent = (await pi.prompt("Run it.", emit(name))).results.at(-1);
-    assert.ok(sent.includes(parts[1]) && sent.includes(parts[2]), sent);
-    assert.ok(sent.length < log(parts).length / 3);
+  for (const [name, parts] of Object.entries(logs))
+    assert.equal((await pi.prompt("Run it.", emit(name))).results.at(-1), log(parts));
+  const cuts = (await sweep(pi, 5)).results;
+  for (const [index, parts] of Object.values(logs).entries()) {
+    assert.ok(cuts[index].includes(parts[1]) && cuts[index].includes(parts[2]), cuts[index]);
+    assert.ok(cuts[index].length < log(parts).length / 3);
   }
+  writeFiles(pi.home, { ".pi-ninja/config.yaml": "" });
+  await pi.restart();
   const { results } = await sweep(pi);
   for (const [index, [, cause]] of Object.values(logs).entries()) {
     assert.match(results[index], /^\[pcn r\d.*removed/);
@@ -208,15 +213,15 @@ test("arguments are never altered, and a marker cannot be written into a file", 
   });
   const [first, second] = ["a", "b"].map((name) => call("write", { path: `${name}.ts`, content: source(name) }));
   await pi.prompt("Write.", first);
-  assert.match((await sweep(pi)).text, /\[pcn record[^\n]*\ns1 write a\.ts \(done\)/);
+  const [note] = (await sweep(pi)).text.match(/^\[pcn record[^\n]*\ns1 write a\.ts$/m);
   await pi.prompt("Write another.", second);
   const writes = pi.model.requests.flatMap(({ blocks }) => blocks.filter(({ args }) => args?.content));
   assert.deepEqual([...new Set(writes.map(({ args }) => args.content))], [source("a"), source("b")]);
 
   for (const reply of [
-    call("write", { path: "d.ts", content: "[pcn r1: read result, 9 lines, removed]" }),
+    call("write", { path: "d.ts", content: note }),
     call("edit", { path: "c.txt", edits: [{ oldText: "one", newText: "// [pcn record of earlier assistant steps]" }] }),
-    bash("echo '[pcn s1: as before]' > d.ts"),
+    bash(`echo '${note}' > d.ts`),
   ]) {
     assert.match((await pi.prompt("Copy it.", reply)).results.at(-1), /^Blocked.*context_recall/);
   }

@@ -25,18 +25,20 @@ for (const [name, filler] of Object.entries({
   "a 1 MB line of CJK and emoji": "漢😀".repeat(150_000),
   "100,000 redraws": `${"\x1b[2K12%\r".repeat(100_000)}\n${"made\n".repeat(400)}`,
 })) {
-  test(`${name} is cut as output, whole as a fresh read, and comes back`, (t) => {
+  test(`${name} is swept to a small stub, whole as a fresh read, and comes back`, (t) => {
     const [branch, text] = [openBranch(t), `first\n${filler}\nerror: needle\n${"after\n".repeat(80)}`];
     const [output, read] = [
       branch.step("bash", { command: "make" }, text),
       branch.step("read", { path: "a.js" }, text),
     ];
-    const cut = branch.changes.get(output).text;
-    assert.ok(cut.length < 40_000 && cut.isWellFormed());
-    assert.match(cut, /^first\n.*\[pcn r1: lines \d+-\d+ cut\].*error: needle/s);
+    const fresh = branch.changes.get(output)?.text ?? text;
+    if (/[\n]{2}|\r/.test(filler)) assert.match(fresh, /^first\n.{0,200}\[pcn r1: .{0,200}error: needle/s);
+    else assert.ok(fresh === text);
     assert.equal(branch.changes.get(read)?.text, undefined);
     branch.sweep();
-    assert.match(branch.changes.get(read).text, /^\[pcn r2: .{0,8000}$/s);
+    const swept = [...branch.changes.values()].flatMap(({ text, log }) => [text ?? "", log ?? ""]).join("\n");
+    assert.ok(swept.length < 16_000 && swept.isWellFormed());
+    assert.match(swept, /\br1\b.*error: needle.*\br2\b/s);
     const [, offset] = branch.recall({ ref: "r2", pattern: "needle" }).match(/(\d+): error: needle/);
     assert.match(branch.recall({ ref: "r1", offset: Number(offset), limit: 2 }), /:\nerror: needle\nafter\n$/);
   });
@@ -97,8 +99,8 @@ test("in Pi, 200 images never overfill the window, and the first come back", asy
   assert.deepEqual(pi.notices, []);
 });
 
-test("in Pi, a giant line, blank lines and digits from a command all reach the model cut", async (t) => {
-  const files = { line: "ab".repeat(2_500_000), blank: `${"\n".repeat(40_000)}end`, digits: "7".repeat(50_000) };
+test("in Pi, a giant line and digits reach the model as Pi gives them, and repeated lines as a count", async (t) => {
+  const files = { line: "ab".repeat(2_500_000), same: `${"waiting\n".repeat(40_000)}end`, digits: "7".repeat(50_000) };
   const printer = "process.stdout.write(require('fs').readFileSync(process.argv[2]))";
   const pi = await startPi(t, { files: { ...files, "print.cjs": printer } });
   const { results } = await pi.prompt(
@@ -106,7 +108,9 @@ test("in Pi, a giant line, blank lines and digits from a command all reach the m
     Object.keys(files).map((name) => bash(`node print.cjs ${name}`)),
   );
   assert.equal(results.length, 3);
-  for (const result of results) assert.match(result, /\[pcn r\d: lines \d+-\d+ cut/);
+  const given = (await pi.entries()).filter(({ message }) => message?.role === "toolResult");
+  for (const index of [0, 2]) assert.ok(results[index] === given[index].message.content[0].text);
+  assert.match(results[1], /^waiting\n\[pcn r2: .*\d{4}.*\]\nend/);
   assert.deepEqual(pi.notices, []);
 });
 

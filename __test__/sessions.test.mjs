@@ -10,6 +10,7 @@ import {
   bodyOf,
   compactions,
   isSwept,
+  LOG,
   largest,
   NOTE,
   prose,
@@ -43,7 +44,7 @@ for (const model of [CLAUDE, GPT]) {
       }),
     );
     const { text } = await sweepAfter(pi);
-    assert.match(text, NOTE);
+    assert.match(text, /^\[pcn (log|record)/m);
     assert.equal(text.split("An aside.").length, 3);
     assertPaired(pi.model.requests);
     assert.deepEqual(
@@ -139,7 +140,7 @@ test("a history of three windows outlasts a retried 529, an aborted reply and /p
   await until(() => pi.model.requests.length > seen);
   await Promise.all([pi.send({ type: "abort" }), run]);
   const before = await pi.prompt("Go on.");
-  assert.match(await pi.command("/pcn disable"), /stubs in this session stay/);
+  assert.match(await pi.command("/pcn disable"), /already out stays out/);
   await pi.prompt("Retry.", { status: 529 }, idle(1));
   await pi.restart();
   assertExtends(await pi.prompt("Go on."), before);
@@ -157,11 +158,12 @@ test("/compact gives the summariser the view, and refs survive it", async (t) =>
   assert.equal(refused(pi), 0);
 });
 
-test("a summariser does not take a note for the user's words", async (t) => {
+test("a summariser gets a folded step as the model's own, and never as the user's words", async (t) => {
   const pi = await startPi(t, { settings: { compaction: { keepRecentTokens: 100 } } });
   await sweepAfter(pi, notes("a.md"));
   await pi.send({ type: "compact" });
-  assert.match(pi.model.summaries[0].text, /\[Assistant\]: \[pcn record/);
+  assert.match(pi.model.summaries[0].text, /\[Assistant\]: s1 write a\.md/);
+  assert.deepEqual(pi.model.summaries[0].text.match(/^\[User\].*/gm), ["[User]: Do the work."]);
 });
 
 const WORK = {
@@ -198,16 +200,19 @@ for (const model of [CLAUDE, GPT]) {
   });
 }
 
-test("after folds, a strict model gets whole calls in a valid order, and the folds come back", async (t) => {
+test("a strict model gets logs too, and the whole call where another model gets a note", async (t) => {
   const strict = [{ ...LOCAL, id: "mistral-large-latest" }, LOCAL, { ...LOCAL, id: "openai/gpt-oss-120b" }];
   const pi = await startPi(t, { models: [GPT, ...strict], files });
+  await pi.prompt("Write.", notes("alone.md"));
   const folded = await sweepAfter(pi, notes("a.md"), parallel(notes("b.md"), read("src/part0.ts")), reads(1, 1));
   assert.match(folded.text, NOTE);
+  assert.match(folded.text, LOG);
   for (const { id } of strict) {
     await pi.send({ type: "set_model", provider: "mock", modelId: id });
-    const { body, results } = await pi.prompt("Go on.");
+    const { body, text } = await pi.prompt("Go on.");
     assert.doesNotMatch(body.messages.map(({ role }) => role).join(" "), /(tool|user) user/);
-    assert.match(results[2], STUB);
+    assert.match(text, /The alone\.md has.*\[pcn log.*\ns3 write a\.md.*\ns4 write b\.md/s);
+    assert.doesNotMatch(text, /\[pcn record|The [ab]\.md has/);
   }
   await pi.send({ type: "set_model", provider: "mock", modelId: GPT.id });
   assertExtends(await pi.prompt("Go on."), folded);

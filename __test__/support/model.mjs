@@ -25,7 +25,7 @@ export const idle = (count) =>
   Array.from({ length: count }, (_, index) => call("read", { path: "tick", limit: index + 1 }));
 
 // The tokenizer is quadratic on one long run of a character.
-const tokensIn = (text) =>
+export const tokensIn = (text) =>
   (text.match(/[\s\S]{1,2000}/g) ?? []).reduce(
     (sum, part) => sum + countTokens(part, { disallowedSpecial: new Set() }),
     0,

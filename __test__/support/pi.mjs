@@ -8,7 +8,9 @@ import { text } from "node:stream/consumers";
 import { GPT, Model } from "./model.mjs";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
-export const CLI = join(ROOT, "node_modules", "@earendil-works", "pi-coding-agent", "dist", "bundle", "cli.js");
+const PI = join(ROOT, "node_modules", "@earendil-works", "pi-coding-agent");
+export const EXAMPLES = join(PI, "examples", "extensions");
+export const CLI = join(PI, "dist", "bundle", "cli.js");
 const CONTROLS = join(import.meta.dirname, "controls.ts");
 
 export function writeFiles(folder, files) {
@@ -29,7 +31,8 @@ export class Pi {
 
   /**
    * `files` go into the project and `home` into the home folder; `config` is `config.yaml`; `settings` are Pi's.
-   * `before` and `after` are the sources of extensions that load around ours. With `bare`, ours is left out.
+   * `before` and `after` are the sources of extensions that load around ours. With `bare`, ours is left out,
+   * and with `alone` the commands of `controls.ts` are.
    */
   static async create({
     models = [GPT],
@@ -86,8 +89,7 @@ export class Pi {
       "mock",
       "--model",
       this.models[0].id,
-      "-e",
-      CONTROLS,
+      ...(this.options.alone ? [] : ["-e", CONTROLS]),
       ...before,
       ...ours,
       ...after,

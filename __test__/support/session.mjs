@@ -6,6 +6,7 @@ import { call, idle, read, recall } from "./model.mjs";
 
 export const STUB = /^\[pcn r\d+/;
 export const NOTE = /\[pcn record/;
+export const LOG = /^\[pcn log/m;
 
 /** An extension under which every step takes 20 seconds, as it does with a real model. */
 export const SLOW_CLOCK = `export default (pi) => {
@@ -44,8 +45,8 @@ export async function sweepAfter(pi, ...steps) {
   return pi.prompt("Go on.");
 }
 
-/** The first result is a stub, or its step is in a note. */
-export const isSwept = ({ text }) => /^\[pcn r1\b|^\[pcn record.*\n.*\br1\b/m.test(text);
+/** The first result is a stub, or its step is in a log or a note. */
+export const isSwept = ({ text }) => /^\[pcn r1\b|^\[pcn (log|record).*\ns1 /m.test(text);
 
 /** What the model gets for each of these queries. */
 export async function recalled(pi, ...queries) {
@@ -103,4 +104,9 @@ export async function until(holds, describe = () => String(holds)) {
     assert.ok(performance.now() < deadline, `Still waiting for ${describe()}`);
     await setTimeout(25);
   }
+}
+
+/** `actual` is within `share` of `expected`, or within `slack` of it. */
+export function assertNear(actual, expected, share, what, slack = 0) {
+  assert.ok(Math.abs(actual - expected) <= Math.max(share * expected, slack), `${what}: ${actual} against ${expected}`);
 }

@@ -41,7 +41,7 @@ export const anthropic = {
     return [...head, ...body];
   },
 
-  events({ thinking, signature, text, calls }, { fresh, cached, output }) {
+  events({ thinking, signature, text, calls }, counts) {
     const parts = [
       ...(thinking
         ? [
@@ -67,9 +67,10 @@ export const anthropic = {
     ];
     const usage = {
       input_tokens: 0,
-      cache_creation_input_tokens: fresh,
-      cache_read_input_tokens: cached,
-      output_tokens: output,
+      cache_creation_input_tokens: counts?.fresh,
+      cache_read_input_tokens: counts?.cached,
+      output_tokens: counts?.output ?? 0,
+      output_tokens_details: { thinking_tokens: counts?.reasoning },
     };
     return [
       { type: "message_start", message: { id: "msg", role: "assistant", content: [], usage } },
@@ -99,17 +100,18 @@ export const chat = {
     return [...tools.map((tool) => block("system", JSON.stringify(tool))), ...body];
   },
 
-  events({ thinking, text, calls }, { fresh, cached, output }) {
+  events({ thinking, text, calls }, counts) {
     const toolCalls = calls.map(({ id, name, args }, index) => ({
       index,
       id,
       type: "function",
       function: { name, arguments: JSON.stringify(args) },
     }));
-    const usage = {
-      prompt_tokens: fresh + cached,
-      completion_tokens: output,
-      prompt_tokens_details: { cached_tokens: cached },
+    const usage = counts && {
+      prompt_tokens: counts.fresh + counts.cached,
+      completion_tokens: counts.output,
+      prompt_tokens_details: { cached_tokens: counts.cached },
+      completion_tokens_details: { reasoning_tokens: counts.reasoning },
     };
     const chunks = [
       ...[
