@@ -4,11 +4,10 @@ import { test } from "node:test";
 import { bash, CLAUDE, GPT, idle, read } from "./support/model.mjs";
 import { startPi } from "./support/pi.mjs";
 import { lines, project } from "./support/samples.mjs";
+import { sweeps } from "./support/session.mjs";
 
 const files = project(20);
 const tour = (count) => Array.from({ length: count }, (_, index) => [read(`src/part${index}.ts`), ...idle(2)]).flat();
-const sweeps = async (pi) =>
-  (await pi.entries()).filter(({ customType, data }) => customType === "pcn" && data.cause !== "arrival");
 
 for (const model of [CLAUDE, GPT]) {
   test(`in a 60-step loop on ${model.id} only sweeps rewrite, and the bill is not above bare Pi's`, async (t) => {

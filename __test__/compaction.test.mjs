@@ -16,6 +16,7 @@ import {
   recalled,
   resumeWithEntries,
   SLOW_CLOCK,
+  STILL_CLOCK,
   STUB,
   sweepAfter,
   until,
@@ -185,8 +186,7 @@ test("room is made for a long prompt, in print mode too", async (t) => {
 });
 
 test("15 seconds pass between two compactions", async (t) => {
-  const frozen = "export default () => { const now = Date.now(); Date.now = () => now; };";
-  const pi = await limited(t, 20_000, { before: frozen });
+  const pi = await limited(t, 20_000, { before: STILL_CLOCK });
   await pi.prompt("Study this.", findings(22));
   await pi.command("/test-wait 14");
   await pi.prompt("More.", idle(1));

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Jev, KEY } from "./support/jev.mjs";
 import { bash, call, LOCAL, read } from "./support/model.mjs";
-import { createPi, writeFiles } from "./support/pi.mjs";
+import { createPi, ROOT, writeFiles } from "./support/pi.mjs";
 import { lines, project } from "./support/samples.mjs";
 import { assertExtends, mapping, prose, reads, STUB, until, write } from "./support/session.mjs";
 import { advance, stubbed, sweep } from "./support/stubs.mjs";
@@ -372,4 +372,34 @@ test("a bad curator setting names its line and cause", async (t) => {
     writeFiles(pi.home, { ".pi-ninja/config.yaml": `curator:\n  ${keys}\n` });
     assert.match(await pi.command("/pcn doctor"), cause);
   }
+});
+
+test("a session that is disposed of while the judge is at work ends quietly", async (t) => {
+  // Pi's SDK gives no session_shutdown on dispose().
+  const after = `import * as sdk from "@earendil-works/pi-coding-agent";
+  export default (pi) => {
+    let child;
+    pi.registerCommand("child", { handler: async (prompt, { cwd, model }) => {
+      if (!child) {
+        const resourceLoader = new sdk.DefaultResourceLoader({ cwd, agentDir: sdk.getAgentDir(), additionalExtensionPaths: [${JSON.stringify(ROOT)}] });
+        await resourceLoader.reload();
+        child = (await sdk.createAgentSession({ cwd, model, resourceLoader, sessionManager: sdk.SessionManager.inMemory(cwd) })).session;
+      }
+      await (prompt ? child.prompt(prompt) : child.dispose());
+    } });
+  };`;
+  const { jev, pi } = await start(t, { after });
+  const gate = Promise.withResolvers();
+  jev.gate = gate.promise;
+  pi.model.replies.push(...reads(2), ...advance(5));
+  await until(async () => {
+    await pi.command("/child Read.");
+    return jev.requests.length;
+  });
+  await pi.command("/child");
+  gate.resolve();
+  await until(() => jev.requests[0].closed);
+  await pi.prompt("Still there?");
+  await pi.stop();
+  assert.deepEqual([await pi.exited, pi.stderr], [[0, null], ""]);
 });

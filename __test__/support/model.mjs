@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text as readText } from "node:stream/consumers";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { BreakpointCache, PrefixCache } from "../../bench/referee/cache.mjs";
+import { BreakpointCache, NoCache, PrefixCache } from "../../bench/referee/cache.mjs";
 import { anthropic, chat } from "../../bench/referee/wire.mjs";
 
 export const CLAUDE = {
@@ -12,6 +12,11 @@ export const CLAUDE = {
   cost: { input: 4, output: 20, cacheRead: 0.2, cacheWrite: 5 },
 };
 export const GPT = { id: "gpt-5-chat", api: chat.api, cost: { input: 2, output: 10, cacheRead: 0.2, cacheWrite: 0 } };
+export const UNCACHED = {
+  id: "qwen3.5-397b",
+  api: chat.api,
+  cost: { input: 0.6, output: 3.6, cacheRead: 0, cacheWrite: 0 },
+};
 export const LOCAL = { id: "my-local-model", api: chat.api };
 
 /** Replies for a script. One may also have `text`, `thinking`, `status` or `hang`, or be a function of the request. */
@@ -41,6 +46,8 @@ export class Model {
   summary = () => say("## Goal\nFinish the scripted task.");
   /** Whether a request beyond the model's `contextWindow` gets a 400, and `refused` is set on it. */
   refusesOverflow = false;
+  /** False for a provider that has no cache, or reports none. */
+  caches = true;
   dollars = 0;
   callId = (number) => `call_${number}`;
   #calls = 0;
@@ -57,6 +64,11 @@ export class Model {
 
   stop() {
     this.server.close().closeAllConnections();
+  }
+
+  /** Empties the cache, as time or a busy server does. */
+  forget() {
+    this.#caches.clear();
   }
 
   get last() {
@@ -82,8 +94,8 @@ export class Model {
     const body = JSON.parse(raw);
     const wire = incoming.url.includes("/messages") ? anthropic : chat;
     const blocks = wire.blocks(body).map((block) => this.#identify(block));
-    if (!this.#caches.has(body.model))
-      this.#caches.set(body.model, wire === anthropic ? new BreakpointCache() : new PrefixCache());
+    const Cache = this.caches ? (wire === anthropic ? BreakpointCache : PrefixCache) : NoCache;
+    if (!this.#caches.has(body.model)) this.#caches.set(body.model, new Cache());
     const size = (some) => some.reduce((sum, { tokens }) => sum + tokens, 0);
     const [tokens, cached] = [
       size(blocks),

@@ -10,10 +10,20 @@ export const LOG = /^\[pcn log/m;
 
 /** An extension under which every step takes 20 seconds, as it does with a real model. */
 export const SLOW_CLOCK = `export default (pi) => {
-  const now = Date.now;
   let ahead = 0;
-  Date.now = () => now() + ahead;
+  for (const clock of [Date, performance]) {
+    const now = clock.now.bind(clock);
+    clock.now = () => now() + ahead;
+  }
   pi.on("tool_result", () => { ahead += 20_000; });
+};`;
+
+/** An extension under which no time passes, however slow the machine. */
+export const STILL_CLOCK = `export default () => {
+  for (const clock of [Date, performance]) {
+    const now = clock.now();
+    clock.now = () => now;
+  }
 };`;
 
 /** An extension that maps each message of a request to others, given as the source of a function. */
@@ -58,6 +68,8 @@ export async function recalled(pi, ...queries) {
 export const bodyOf = (page) => page.slice(page.indexOf("\n") + 1);
 
 export const compactions = async (pi) => (await pi.entries()).filter(({ type }) => type === "compaction");
+export const sweeps = async (pi) =>
+  (await pi.entries()).filter(({ customType, data }) => customType === "pcn" && data.cause !== "arrival");
 export const largest = (requests) => Math.max(...requests.map(({ tokens }) => tokens));
 
 /** Every call is answered before anything else is said, and no result lacks its call. */

@@ -1,0 +1,42 @@
+// Sessions of many windows, in which bare Pi compacts too: the bill is never above its bill.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { CLAUDE, GPT, say, UNCACHED } from "./support/model.mjs";
+import { startPi } from "./support/pi.mjs";
+import { source } from "./support/samples.mjs";
+import { prose, reads, SLOW_CLOCK } from "./support/session.mjs";
+
+/** Each step reads a file of 8 to 30 KB. */
+async function compare(t, model, { steps, narration, contextWindow }) {
+  const files = Object.fromEntries(
+    Array.from({ length: steps }, (_, n) => [`src/part${n}.ts`, source(`part${n}`, 23 + ((n * 37) % 60))]),
+  );
+  const options = { models: [{ ...model, contextWindow }], files, before: SLOW_CLOCK };
+  const [ours, bare] = await Promise.all(
+    [false, true].map(async (bare) => {
+      const pi = await startPi(t, { ...options, bare });
+      Object.assign(pi.model, { refusesOverflow: true, caches: model !== UNCACHED, summary: () => say(prose(1500)) });
+      await pi.prompt(
+        "Review every part.",
+        reads(steps).map((step, n) => ({ ...step, text: prose(narration, `part${n}`) })),
+      );
+      assert.equal(pi.model.requests.length, steps + 1);
+      return pi.model;
+    }),
+  );
+  const read = bare.requests.slice(1).reduce((sum, { blocks }) => sum + blocks.at(-1).tokens, 0);
+  assert.ok(read >= 5 * contextWindow, `only ${read} tokens were read`);
+  const figures = `${(ours.dollars / bare.dollars).toFixed(2)} of the bill, ${ours.rewrites().length} rewrites, ${ours.summaries.length} summaries against ${bare.summaries.length}`;
+  t.diagnostic(figures);
+  assert.ok(ours.dollars <= bare.dollars, figures);
+}
+
+for (const model of [CLAUDE, GPT, UNCACHED]) {
+  for (const narration of [12, 600]) {
+    test(`on ${model.id}, five windows with ${narration} tokens of narration a step cost no more than bare Pi`, (t) =>
+      compare(t, model, { steps: 100, narration, contextWindow: 100_000 }));
+  }
+}
+
+test("so it is for 400 steps in Claude's window of 200k", (t) =>
+  compare(t, CLAUDE, { steps: 400, narration: 250, contextWindow: 200_000 }));

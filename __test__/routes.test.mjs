@@ -1,0 +1,181 @@
+// The planner plans for the model that answers, and believes reported usage over the catalogue.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { bash, CLAUDE, GPT, idle, LOCAL, read, UNCACHED } from "./support/model.mjs";
+import { startPi, writeFiles } from "./support/pi.mjs";
+import { lines, project } from "./support/samples.mjs";
+import { assertExtends, isSwept, prose, reads, SLOW_CLOCK, sweepAfter, sweeps, write } from "./support/session.mjs";
+import { advance } from "./support/stubs.mjs";
+import { startThinker } from "./support/thinker.mjs";
+
+const files = project(30);
+const refused = ({ model }) => [...model.requests, ...model.summaries].filter((request) => request.refused).length;
+
+const ALIASES = [
+  { id: "~anthropic/claude-opus-latest", api: "anthropic-messages" },
+  { id: "~openai/gpt-latest", api: "openai-responses" },
+  {
+    id: "arn:aws:bedrock:us-east-1:000000000000:application-inference-profile/a1b2c3",
+    name: "Claude Opus",
+    api: "bedrock-converse-stream",
+  },
+];
+for (const alias of ALIASES) {
+  test(`${alias.id} is taken to bind its thinking`, async (t) => {
+    const pi = await startThinker(t, { ...alias, bound: true }, { files });
+    pi.model.allowsSweeps = true;
+    const { raw } = await sweepAfter(pi, reads(2));
+    assert.doesNotMatch(raw, /the body of part1 7/);
+    assert.deepEqual(pi.model.faults, []);
+  });
+}
+
+/** A long prompt, and two old reads after it that are worth removing only where rewriting is free. */
+const withStaleReads = (pi) =>
+  pi.prompt(
+    lines(2000, (n) => `Requirement ${n}.`),
+    reads(2),
+    idle(12),
+  );
+
+const ROUTER = (id) => `export default (pi) => pi.registerVirtualModel({ provider: "router", id: "auto", name: "Auto",
+  contextWindow: 200000, maxTokens: 8000, route: (_, ctx) => ({ model: ctx.modelRegistry.find("mock", "${id}"), thinkingLevel: "off" }) });`;
+const ROUTED = ["--provider", "router", "--model", "auto"];
+
+test("behind a router that declares 200k, requests fit the 64k model that answers", async (t) => {
+  const models = [{ ...GPT, contextWindow: 64_000, maxTokens: 8000 }];
+  const pi = await startPi(t, {
+    models,
+    files: project(30, 120),
+    before: SLOW_CLOCK,
+    after: ROUTER(GPT.id),
+    args: ROUTED,
+  });
+  pi.model.refusesOverflow = true;
+  await pi.prompt("Read it all.", reads(30));
+  assert.equal((await pi.send({ type: "get_state" })).model.id, "auto");
+  assert.deepEqual([refused(pi), pi.model.requests.length], [0, 31]);
+  assert.match(await pi.command("/pcn doctor"), /gpt-5-chat/);
+});
+
+test("behind a router, a reload or a restart does not make a warm cache look cold", async (t) => {
+  const pi = await startPi(t, { models: [CLAUDE], files, after: ROUTER(CLAUDE.id), args: ROUTED });
+  await withStaleReads(pi);
+  for (const change of [() => pi.command("/test-reload"), () => pi.restart()]) {
+    await change();
+    await pi.prompt("Go on.");
+  }
+  assert.deepEqual(await sweeps(pi), []);
+});
+
+const PAUSES = {
+  "400 seconds on a Claude with long retention and no stated lifetime": [CLAUDE, 400, { PI_CACHE_RETENTION: "long" }],
+  "62 minutes on DeepSeek": [
+    { ...GPT, id: "deepseek-v4-pro", cost: { input: 1.5, output: 3, cacheRead: 0.04, cacheWrite: 0 } },
+    3720,
+  ],
+};
+for (const [name, [model, seconds, env]] of Object.entries(PAUSES)) {
+  test(`after ${name}, the cache is left warm`, async (t) => {
+    const pi = await startPi(t, { models: [model], files, env });
+    await withStaleReads(pi);
+    await pi.command(`/test-wait ${seconds}`);
+    await pi.prompt("Back again.");
+    assert.deepEqual(await sweeps(pi), []);
+  });
+}
+
+test("a cache that outlives the catalogue's lifetime is believed the next time, also after a restart", async (t) => {
+  const pi = await startPi(t, { models: [{ ...CLAUDE, promptCache: { short: 300 } }], files });
+  await pi.prompt(prose(8000));
+  await pi.command("/test-wait 1200");
+  assert.ok((await pi.prompt("Back.")).cached > 8000);
+  await pi.restart();
+  await pi.command("/test-wait 1200");
+  await withStaleReads(pi);
+  await pi.command("/test-wait 900");
+  await pi.prompt("Back again.");
+  assert.deepEqual(await sweeps(pi), []);
+});
+
+for (const model of [UNCACHED, GPT]) {
+  test(`when ${model.id} reports no cached tokens, what is out of use goes at once, also after a restart`, async (t) => {
+    const pi = await startPi(t, { models: [model], files });
+    pi.model.caches = false;
+    await pi.prompt(prose(8000), idle(6));
+    await pi.restart();
+    assert.ok(!(await pi.prompt("Read.", reads(2), advance(9))).text.includes("the body of part0 7"));
+    assert.match(await pi.command("/pcn doctor"), /observed.*no cache|no cache.*observed/is);
+  });
+}
+
+test("where the provider reports a cache, or costs nothing and may cache in silence, the same reads stay", async (t) => {
+  for (const [model, caches] of [
+    [GPT, true],
+    [LOCAL, false],
+  ]) {
+    const pi = await startPi(t, { models: [model], files });
+    pi.model.caches = caches;
+    await pi.prompt(prose(8000), idle(6));
+    await pi.prompt("Read.", reads(2), advance(9));
+    assert.deepEqual(pi.model.rewrites(), [], model.id);
+  }
+});
+
+test("a session from before the install is swept under a new limit, with no summary", async (t) => {
+  const pi = await startPi(t, { bare: true, files: project(24, 60) });
+  await pi.prompt("Read it all.", reads(24), idle(8));
+  assert.ok(pi.model.last.tokens > 110_000);
+  pi.options.bare = false;
+  await pi.restart();
+  assert.match(await pi.command("/pcn status"), /^Pruning +on$/m);
+  assert.match(await pi.command("/pcn sweep"), /^Swept/);
+  await pi.command("/max-context 100k");
+  const request = await pi.prompt("Go on.");
+  assert.ok(isSwept(request) && request.tokens < 100_000);
+  assert.deepEqual(pi.model.summaries, []);
+});
+
+test("a view of folds made on Claude fits a local model of 32k", async (t) => {
+  const pi = await startPi(t, { models: [CLAUDE, { ...LOCAL, contextWindow: 32_000, maxTokens: 4000 }] });
+  pi.model.refusesOverflow = true;
+  // Steps with none beside them to carry a log, and a run that has one.
+  for (let n = 0; n < 12; n++) await pi.prompt(`Write part ${n}.`, write(`alone${n}.md`, prose(3000)));
+  const folded = await sweepAfter(
+    pi,
+    Array.from({ length: 12 }, (_, n) => write(`n${n}.md`, prose(3000))),
+  );
+  assert.ok(folded.tokens < 8000, `${folded.tokens}`);
+  await pi.send({ type: "set_model", provider: "mock", modelId: LOCAL.id });
+  assert.equal((await pi.prompt("Go on.")).body.model, LOCAL.id);
+  assert.equal(refused(pi), 0);
+});
+
+test("range pruning that is switched on in mid-session acts at once, as it would after a restart", async (t) => {
+  const pi = await startPi(t, { config: "backgroundIndexing: {enabled: false}" });
+  await pi.prompt(
+    "Write.",
+    Array.from({ length: 20 }, (_, n) => write(`n${n}.md`, prose(2000))),
+    idle(20),
+  );
+  assert.deepEqual(pi.model.rewrites(), []);
+  writeFiles(pi.home, { ".pi-ninja/config.yaml": "" });
+  assert.match(await pi.command("/pcn sweep"), /^Swept/);
+  const live = await pi.prompt("Go on.");
+  assert.ok(live.tokens < 10_000, `${live.tokens}`);
+  await pi.restart();
+  assertExtends(await pi.prompt("Go on."), live);
+});
+
+for (const [keys, stays] of Object.entries({
+  "enabled: false": true,
+  "maxTurnsAgo: 100": true,
+  "maxTurnsAgo: 3": false,
+})) {
+  test(`with errorPurge's ${keys}, an error of 20 steps ago ${stays ? "stays" : "goes"}`, async (t) => {
+    const pi = await startPi(t, { files, config: `strategies: {errorPurge: {${keys}}}` });
+    const { text } = await sweepAfter(pi, bash("seq 1000 1200; exit 1"), read("src/part0.ts"));
+    assert.equal(text.includes("\n1100\n1101\n"), stays);
+    assert.doesNotMatch(text, /the body of part0 7/);
+  });
+}
