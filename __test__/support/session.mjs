@@ -6,13 +6,24 @@ import { call, idle, read, recall } from "./model.mjs";
 
 export const STUB = /^\[pcn r\d+/;
 export const NOTE = /\[pcn record/;
+export const LOG = /^\[pcn log/m;
 
 /** An extension under which every step takes 20 seconds, as it does with a real model. */
 export const SLOW_CLOCK = `export default (pi) => {
-  const now = Date.now;
   let ahead = 0;
-  Date.now = () => now() + ahead;
+  for (const clock of [Date, performance]) {
+    const now = clock.now.bind(clock);
+    clock.now = () => now() + ahead;
+  }
   pi.on("tool_result", () => { ahead += 20_000; });
+};`;
+
+/** An extension under which no time passes, however slow the machine. */
+export const STILL_CLOCK = `export default () => {
+  for (const clock of [Date, performance]) {
+    const now = clock.now();
+    clock.now = () => now;
+  }
 };`;
 
 /** An extension that maps each message of a request to others, given as the source of a function. */
@@ -44,8 +55,8 @@ export async function sweepAfter(pi, ...steps) {
   return pi.prompt("Go on.");
 }
 
-/** The first result is a stub, or its step is in a note. */
-export const isSwept = ({ text }) => /^\[pcn r1\b|^\[pcn record.*\n.*\br1\b/m.test(text);
+/** The first result is a stub, or its step is in a log or a note. */
+export const isSwept = ({ text }) => /^\[pcn r1\b|^\[pcn (log|record).*\ns1 /m.test(text);
 
 /** What the model gets for each of these queries. */
 export async function recalled(pi, ...queries) {
@@ -57,6 +68,8 @@ export async function recalled(pi, ...queries) {
 export const bodyOf = (page) => page.slice(page.indexOf("\n") + 1);
 
 export const compactions = async (pi) => (await pi.entries()).filter(({ type }) => type === "compaction");
+export const sweeps = async (pi) =>
+  (await pi.entries()).filter(({ customType, data }) => customType === "pcn" && data.cause !== "arrival");
 export const largest = (requests) => Math.max(...requests.map(({ tokens }) => tokens));
 
 /** Every call is answered before anything else is said, and no result lacks its call. */
@@ -103,4 +116,9 @@ export async function until(holds, describe = () => String(holds)) {
     assert.ok(performance.now() < deadline, `Still waiting for ${describe()}`);
     await setTimeout(25);
   }
+}
+
+/** `actual` is within `share` of `expected`, or within `slack` of it. */
+export function assertNear(actual, expected, share, what, slack = 0) {
+  assert.ok(Math.abs(actual - expected) <= Math.max(share * expected, slack), `${what}: ${actual} against ${expected}`);
 }
