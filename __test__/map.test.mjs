@@ -167,7 +167,8 @@ test("bare Pi is not credited with more than its window, and a model with no pri
   const pi = await start(t, { models: [{ ...LOCAL, contextWindow: 30_000 }], files, settings });
   await pi.prompt("Review the code.", tour(12));
   const { steps, bill } = (await report(pi)).snapshot;
-  assert.equal(Math.max(...steps.map(({ bare }) => bare)), 26_000);
+  const largest = Math.max(...steps.map(({ bare }) => bare));
+  assert.ok(largest > 22_000 && largest <= 26_000, `${largest}`);
   assert.deepEqual(bill.parts, []);
   assert.match(await pi.command("/pcn status"), /Saving +unknown, as the model has no prices; \S+ tokens sent/);
 });

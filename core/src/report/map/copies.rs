@@ -173,6 +173,7 @@ impl Finder<'_> {
             Shown::Replaced(stub) if stub.removal.text.lines().next().is_some_and(|head| head.ends_with(":]")) => {
                 at_most(Extent::Outline)
             }
+            Shown::Absent if view.is_hidden(transcript, index) => Extent::Nothing,
             Shown::Absent => {
                 // A log quotes a short result whole.
                 let (text, log) = (&transcript.messages[index].text, view.fold_over(transcript, index));

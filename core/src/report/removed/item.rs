@@ -62,11 +62,13 @@ impl<'a> Item<'a> {
             };
             return Some(item(Fate::Withheld, reason, message.at, Vec::new()));
         }
-        if !transcript.is_live(index) {
+        if !transcript.is_live(index) || view.is_hidden(transcript, index) {
             let goes_with_step = message.call.is_some() && is_ours(&transcript.steps[message.step].message);
-            let at = transcript.messages[transcript.compaction?].at;
-            return (!goes_with_step)
-                .then(|| item(Fate::Compacted, "compacted into a summary", at, step_results().collect()));
+            let (reason, at) = match transcript.compaction.filter(|_| !transcript.is_live(index)) {
+                Some(compaction) => ("compacted into a summary", transcript.messages[compaction].at),
+                None => ("behind a stopgap summary, until Pi compacts", transcript.messages.last()?.at),
+            };
+            return (!goes_with_step).then(|| item(Fate::Compacted, reason, at, step_results().collect()));
         }
         match view.shown(transcript, index) {
             Shown::Replaced(applied) => Some(removed(applied, applied, Vec::new())),

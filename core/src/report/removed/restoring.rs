@@ -79,6 +79,8 @@ pub(super) fn within_reach(session: &Session, reference: Ref, index: usize) -> R
         "Pi or another extension changed or dropped it, and that is theirs to undo"
     } else if !session.transcript.is_live(index) {
         "Pi compacted it into a summary"
+    } else if session.view.is_hidden(&session.transcript, index) {
+        "a stopgap summary stands for it, because there was no room"
     } else if is_bound {
         "this model binds thinking to the exact history before it, and would refuse the request"
     } else {
