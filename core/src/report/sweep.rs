@@ -43,10 +43,8 @@ impl<'a> Plan<'a> {
             Decision::Remove(removal) => transcript.index_of(&removal.target),
             _ => None,
         };
-        let stands_alone = |&index: &usize| {
-            transcript.messages[index].call.is_none() || effect.view.fold_over(transcript, index).is_none()
-        };
-        let mut items: Vec<usize> = record.decisions.iter().filter_map(target).filter(stands_alone).collect();
+        let is_item = |&index: &usize| effect.view.shown(transcript, index).has_stand_in();
+        let mut items: Vec<usize> = record.decisions.iter().filter_map(target).filter(is_item).collect();
         items.sort_unstable();
         Ok(Self { record, effect, items })
     }
@@ -95,6 +93,7 @@ pub(super) fn summary(session: &Session, sweep: &Sweep) -> String {
         Cause::ColdCache => "there was no cache to lose",
         Cause::Limit => "room was running out",
         Cause::Command => "you asked",
+        Cause::Upgrade => "an older version had removed them in another form",
         _ => "keeping them cost more",
     };
     format!("Swept {what}, freeing about {} tokens: {why}", abbreviate(sweep.freed))
