@@ -158,8 +158,7 @@ impl Pruner {
 
     /// Folds that an earlier release stored now render as logs, so this sweep is made even while pruning is off.
     fn upgrade(&self) -> Option<Record> {
-        let scope =
-            Scope { session: &self.session, config: &self.settings.config, reach: Reach::Idle, can_recall: true };
+        let scope = Scope::new(&self.session, &self.settings.config);
         self.session.record(Cause::Upgrade, rules::rewrite_old_folds(&scope))
     }
 

@@ -104,7 +104,7 @@ fn a_pin_covers_a_file_that_a_script_or_a_command_in_another_folder_reads() {
         .store(record)
         .call(bash("cd pkg && cat a.ts", &sentences(400)))
         .call(script(read("pkg/a.ts", &sentences(500))));
-    let request = conversation.call(bash("cat a.ts", &sentences(600))).idle(60).sweep().request();
+    let request = conversation.call(bash("cat a.ts", &sentences(600))).idle(30).sweep().request();
     assert_eq!([2, 4, 6].map(|at| request[at].text.starts_with("[pcn")), [false, false, true]);
 }
 

@@ -61,7 +61,7 @@ fn a_bulky_first_step_rides_on_the_small_one_after_it() {
     routine(conversation.prompt("Go.").call(write("a.ts", &source("a"))), 3)
         .answer("Done.")
         .prompt("More.")
-        .idle(60)
+        .idle(45)
         .sweep();
     assert_eq!(
         log_heads(&mut conversation),

@@ -205,7 +205,7 @@ fn a_file_that_is_being_edited_stays() {
 }
 
 #[test]
-fn a_document_that_the_user_named_stays_until_the_work_is_finished() {
+fn a_document_that_the_user_named_is_held_long_while_the_work_goes_on() {
     let mut conversation = Conversation::new("");
     conversation
         .prompt("Carry out @docs/plan.md.")
@@ -276,7 +276,7 @@ fn folds() {
         .prompt("Now rewrite it.")
         .step("Writing.", None, [write("src/cart.ts", &source())])
         .call(bash("git status", "clean"))
-        .idle(60)
+        .idle(45)
         .sweep();
     assert_snapshot!(conversation.text().replace(&finding, "(a long finding)"));
 }

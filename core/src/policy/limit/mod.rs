@@ -19,7 +19,7 @@ const SMALLEST_PAGES: f64 = 0.07;
 const UNCOUNTED_MARGIN: f64 = 0.1;
 
 pub(crate) fn proposals_at(scope: &Scope, reach: Reach) -> Vec<Proposal> {
-    Scope { reach, ..*scope }.propose()
+    scope.reaching(reach).propose()
 }
 
 pub(crate) fn freed(proposals: &[Proposal]) -> u32 {
@@ -68,7 +68,7 @@ pub(super) fn relieve(scope: &Scope, cycle: &Cycle, ceiling: Ceiling) -> Vec<Dec
         }
     }
     let worthwhile = size > ceiling.hard || f64::from(freed(&proposals)) >= f64::from(ceiling.soft) * WORTHWHILE;
-    if worthwhile { rules::write(&Scope { reach, ..*scope }, &proposals) } else { Vec::new() }
+    if worthwhile { rules::write(&scope.reaching(reach), &proposals) } else { Vec::new() }
 }
 
 /// What has come since the last reply and can be paged: results, `!` commands and other extensions' messages.

@@ -18,14 +18,14 @@ use crate::{
 
 /// A sweep waits until the rent is this many times its price. Waiting costs little, and much of what looks idle
 /// turns out to be needed meanwhile.
-const RENT: f64 = 2.0;
+const RENT: f64 = 1.5;
 /// The share of what a sweep frees that is priced as if the model will fetch it again.
-const REFETCHED: f64 = 0.2;
+const REFETCHED: f64 = 0.1;
 /// A conversation is expected to go on for this share of its length so far.
 const REMAINING: f64 = 0.6;
 /// A sweep frees at least this share of the view, and this many tokens.
-const LEAST_SHARE: f64 = 0.2;
-const LEAST_TOKENS: f64 = 2000.0;
+const LEAST_SHARE: f64 = 0.05;
+const LEAST_TOKENS: f64 = 1000.0;
 
 /// A sweep of the proposals from one of them on.
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,14 +85,10 @@ pub fn quotes<'a>(
 pub fn sweep(scope: &Scope, now: f64) -> Option<Record> {
     let session = scope.session;
     let cache = Cache::new(session, now);
-    let proposals = scope.propose();
+    let proposals = scope.for_saving(cache.is_cold()).propose();
     // On a cold cache, keeping a token costs as much as fetching it again would.
-    let (cause, refetched, share) = if cache.is_cold() {
-        (Cause::ColdCache, 0.0, LEAST_SHARE / 2.0)
-    } else {
-        (Cause::Rent, REFETCHED, LEAST_SHARE)
-    };
-    let least = LEAST_TOKENS.max(f64::from(session.size().view) * share);
+    let (cause, refetched) = if cache.is_cold() { (Cause::ColdCache, 0.0) } else { (Cause::Rent, REFETCHED) };
+    let least = LEAST_TOKENS.max(f64::from(session.size().view) * LEAST_SHARE);
     let refetch = refetched * session.prices().write;
     let price = |quote: &Quote| quote.price + f64::from(quote.freed) * refetch;
     let gain = |quote: &Quote| quote.saving * REMAINING * scope.now() as f64 - price(quote);

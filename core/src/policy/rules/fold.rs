@@ -1,4 +1,4 @@
-//! An old step becomes lines of a log: a step with bulky arguments, or a routine step of finished work.
+//! An old step becomes lines of a log: a step with bulky arguments, or a routine one.
 //!
 //! The step goes whole. Arguments are never shortened in place, and narration is never kept without its call, because
 //! models imitate both.
@@ -15,6 +15,8 @@ const BULKY_ARGUMENTS: u32 = 200;
 const SHORT_NARRATION: u32 = 120;
 /// A result of this size keeps its stub, which says more than a log, for twice the idle time longer.
 const LARGE_RESULT: u32 = 500;
+/// In unfinished work, a routine step stays for this many times `minRangeTurns`.
+const UNFINISHED: usize = 8;
 /// After this many steps in a row a small one stays, to carry a new log. A log is sent anew whenever it grows.
 const LONGEST_LOG: usize = 50;
 
@@ -26,8 +28,7 @@ fn arguments(step: &Step) -> u32 {
 pub fn applies(scope: &Scope, step: &Step) -> bool {
     let (session, message) = (scope.session, &scope.session.transcript.messages[step.message]);
     let allowed = scope.config.background_indexing.enabled && scope.can_recall;
-    let is_over = message.step < session.transcript.finished || scope.reach >= Reach::Bare;
-    let is_routine = is_over && !step.calls.is_empty() && message.tokens - arguments(step) <= SHORT_NARRATION;
+    let is_routine = !step.calls.is_empty() && message.tokens - arguments(step) <= SHORT_NARRATION;
     allowed && session.view.shapes[step.message].applied.is_none() && (is_routine || arguments(step) >= BULKY_ARGUMENTS)
 }
 
@@ -39,7 +40,11 @@ pub fn propose(scope: &Scope, step: &Step, stubs: &[Proposal], logged: Option<us
         return None;
     }
     let (session, message) = (scope.session, &scope.session.transcript.messages[step.message]);
-    let idle = step.calls.iter().map(|call| out_of_use_from(scope, step, call)).max().unwrap_or(0);
+    let is_in_hand =
+        message.step >= session.transcript.finished && arguments(step) < BULKY_ARGUMENTS && scope.reach < Reach::Bare;
+    let held = if is_in_hand { scope.config.background_indexing.min_range_turns.saturating_mul(UNFINISHED) } else { 0 };
+    let uses = step.calls.iter().map(|call| out_of_use_from(scope, step, call));
+    let idle = uses.fold(message.step.saturating_add(held), usize::max);
     let mut finding = Finding::new(Rule::RangePruning, REASON, Remains::LogLines, idle);
     if let Some(rejection) = curator::rejection(scope, step).filter(|rejection| rejection.since < idle) {
         finding = Finding { remains: Remains::LogLines, ..rejection };
@@ -71,8 +76,6 @@ fn out_of_use_from(scope: &Scope, step: &Step, call: &Call) -> usize {
             result.tokens >= LARGE_RESULT && arguments(step) < BULKY_ARGUMENTS && scope.reach < Reach::Bare;
         return if keeps_stub { from.max(result.step).saturating_add(idle.saturating_mul(2)) } else { from };
     }
-    // A change that failed, or that a later copy of the whole file shows, holds nothing that an edit needs.
-    let superseded =
-        call.files().next().and_then(|file| transcript.files.all[file].last_whole).filter(|&at| at > result.step);
-    [superseded, result.failed.then(|| result.step.saturating_add(idle))].into_iter().flatten().fold(from, usize::min)
+    // A change that failed holds nothing that an edit needs.
+    if result.failed { from.min(result.step.saturating_add(idle)) } else { from }
 }

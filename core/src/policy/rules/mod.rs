@@ -5,7 +5,7 @@
 //! 1. Each result is put to `RULES` in order. The first rule whose time has come decides its stub or its cut.
 //! 2. `fold` then looks at the step as a whole. If its lines in a log would save as much as those stubs, the fold is
 //!    proposed in their place.
-//! 3. `protection` overrules both, and `working_set` tells every rule from when content counts as out of use.
+//! 3. `protection` overrules both, and `hold` tells every rule from when content counts as out of use.
 //!
 //! A later sweep may go further: a cut may become a stub, and a step with stubs a fold. A `Reach` beyond `Idle`
 //! shortens the holds when there is no room, but never lifts a protection other than that of the latest steps.
@@ -17,6 +17,7 @@ mod deduplication;
 mod error_purge;
 mod excerpt;
 mod fold;
+mod hold;
 mod log_lines;
 mod protection;
 mod range_pruning;
@@ -25,11 +26,12 @@ mod stub;
 mod truncation;
 mod upgrade;
 mod visible;
-mod working_set;
+
 mod writing;
 
 use crate::{
     model::{
+        route::Prices,
         session::Session,
         transcript::{Call, Message, Step},
         view::{Rule, Stand},
@@ -38,6 +40,7 @@ use crate::{
 };
 
 pub(crate) use arrival::{cut_on_arrival, page};
+use hold::Motive;
 pub(crate) use protection::RECENT_STEPS;
 pub(crate) use upgrade::rewrite_old_folds;
 pub(crate) use writing::write;
@@ -64,7 +67,7 @@ const RULES: &[fn(&Scope, &Candidate) -> Option<Finding>] = &[
 pub enum Reach {
     /// What is out of use.
     Idle,
-    /// The working set too.
+    /// What is still held too.
     Old,
     /// Stubs lose their outlines, and every old step is folded.
     Bare,
@@ -80,6 +83,8 @@ pub struct Scope<'a> {
     pub reach: Reach,
     /// Without the recall tool only duplicates may go.
     pub can_recall: bool,
+    motive: Motive,
+    prices: Prices,
 }
 
 /// A result, with the call that it answers.
@@ -132,12 +137,21 @@ pub struct Proposal {
 impl<'a> Scope<'a> {
     /// None while nothing may be removed.
     pub fn of(session: &'a Session, settings: &'a Settings, reach: Reach) -> Option<Self> {
-        settings.is_active().then(|| Self {
-            session,
-            config: &settings.config,
-            reach,
-            can_recall: settings.can_recall(session),
-        })
+        let can_recall = settings.can_recall(session);
+        settings.is_active().then(|| Self { reach, can_recall, ..Self::new(session, &settings.config) })
+    }
+
+    pub(super) fn new(session: &'a Session, config: &'a Config) -> Self {
+        Self { session, config, reach: Reach::Idle, can_recall: true, motive: Motive::Wanted, prices: session.prices() }
+    }
+
+    pub fn reaching(&self, reach: Reach) -> Self {
+        Self { reach, ..*self }
+    }
+
+    /// For a sweep whose only aim is a lower bill.
+    pub(super) fn for_saving(&self, is_cold: bool) -> Self {
+        Self { motive: Motive::Saving { is_cold }, ..*self }
     }
 
     /// The number of the step that the next request asks for.

@@ -1,4 +1,4 @@
-//! Any result that has not been used for a while and is outside the working set.
+//! Any result that is no longer held.
 
 use super::{Candidate, Finding, Remains, Scope};
 use crate::model::view::Rule;
