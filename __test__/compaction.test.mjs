@@ -199,7 +199,7 @@ test("15 seconds pass between two compactions", async (t) => {
 test("three compactions that do not help pause it, until a new limit or a smaller context", async (t) => {
   const pi = await limited(t, 20_000, { settings: { compaction: { keepRecentTokens: 1000 } } });
   const works = pi.model.summary;
-  const pauses = () => pi.notices.filter(({ text }) => /compaction is paused\. It starts/.test(text)).length;
+  const pauses = () => pi.notices.filter(({ text }) => /compaction is paused.* It starts/.test(text)).length;
   pi.model.summary = () => say(prose(23_000));
   await pi.prompt("Study this.", findings(16));
   assert.deepEqual([pi.model.summaries.length, pauses()], [3, 1]);

@@ -14,6 +14,7 @@ const refused = ({ model }) => [...model.requests, ...model.summaries].filter((r
 const ALIASES = [
   { id: "~anthropic/claude-opus-latest", api: "anthropic-messages" },
   { id: "~openai/gpt-latest", api: "openai-responses" },
+  { id: "our-company-gateway", api: "anthropic-messages" },
   {
     id: "arn:aws:bedrock:us-east-1:000000000000:application-inference-profile/a1b2c3",
     name: "Claude Opus",
@@ -105,7 +106,7 @@ for (const model of [UNCACHED, GPT]) {
     await pi.prompt(prose(8000), idle(6));
     await pi.restart();
     assert.ok(!(await pi.prompt("Read.", reads(2), advance(9))).text.includes("the body of part0 7"));
-    assert.match(await pi.command("/pcn doctor"), /observed.*no cache|no cache.*observed/is);
+    assert.match(await pi.command("/pcn doctor"), /Observed: .*there is no cache/);
   });
 }
 
@@ -119,7 +120,65 @@ test("where the provider reports a cache, or costs nothing and may cache in sile
     await pi.prompt(prose(8000), idle(6));
     await pi.prompt("Read.", reads(2), advance(9));
     assert.deepEqual(pi.model.rewrites(), [], model.id);
+    assert.match(
+      await pi.command("/pcn doctor"),
+      caches ? /Observed: .*there is a cache, and 0%/ : /Observed: .*rewrites are avoided/,
+    );
   }
+});
+
+/** A server whose first token takes a millisecond for each 4 bytes that it reads: all of them, or only the new ones. */
+const PREFILL = (caches) => `export default (pi) => {
+  let [ahead, bytes, last] = [0, 0, 0];
+  performance.now = () => ahead;
+  pi.on("before_provider_request", ({ payload }) => { [last, bytes] = [bytes, JSON.stringify(payload).length]; });
+  pi.on("after_provider_response", () => { ahead += 200 + Math.abs(bytes - (${caches} ? last : 0)) / 4; });
+};`;
+
+for (const caches of [true, false]) {
+  test(`a free server that ${caches ? "caches in silence" : "has no cache"} is known by the time to its first token`, async (t) => {
+    const pi = await startPi(t, { models: [LOCAL], files, before: PREFILL(caches) });
+    pi.model.caches = false;
+    await pi.prompt(prose(8000), findings(8, 1500));
+    const { text } = await pi.prompt("Read.", reads(2), advance(9));
+    assert.equal(text.includes("the body of part0 7"), caches);
+    assert.match(await pi.command("/pcn doctor"), caches ? /rewrites are avoided/ : /there is no cache/);
+  });
+}
+
+test("the doctor tells what is assumed from what is observed, and counts misses that have no reason", async (t) => {
+  const pi = await startPi(t, { models: [CLAUDE] });
+  const before = await pi.command("/pcn doctor");
+  assert.match(before, /mock\/claude-opus-5-5 .*Assumed: .*binds thinking.*for 5 min; a rewrite costs 25 cache reads/);
+  assert.match(before, /Observed: nothing yet/);
+  const sometimesForgets = (step, n) => () => {
+    if (n % 4 === 3) pi.model.forget();
+    return step;
+  };
+  await pi.prompt(prose(8000), idle(39).map(sometimesForgets));
+  const observed = async () => /Observed: .*/.exec(await pi.command("/pcn doctor"))[0];
+  const live = await observed();
+  assertNear(Number(/in 40 calls, there is a cache, and (\d+)% of it is missed/.exec(live)[1]), 25, 0.3, live);
+  await pi.restart();
+  assert.equal(await observed(), live);
+});
+
+test("a cache that was gone after a pause is taken for cold after the next one as long", async (t) => {
+  const pi = await startPi(t, { models: [{ ...GPT, id: "glm-5.2" }], files });
+  await pi.prompt(prose(8000), idle(2));
+  await pi.command("/test-wait 600");
+  pi.model.forget();
+  await withStaleReads(pi);
+  assert.match(await pi.command("/pcn doctor"), /the cache was gone after 10 min/);
+  await pi.command("/test-wait 400");
+  await pi.prompt("Still there?");
+  assert.deepEqual(await sweeps(pi), []);
+  await pi.command("/test-wait 700");
+  await pi.prompt("Back again.");
+  assert.deepEqual(
+    (await sweeps(pi)).map(({ data }) => data.cause),
+    ["coldCache"],
+  );
 });
 
 test("a session from before the install is swept under a new limit, with no summary", async (t) => {
