@@ -78,18 +78,24 @@ const FAILURES = {
   "a tool call in place of a summary": [read("tick"), /call a tool/],
 };
 for (const [name, [reply, cause]] of Object.entries(FAILURES)) {
-  test(`${name} stores nothing, and the next try waits`, async (t) => {
-    const pi = await limited(t, 20_000, { before: undefined });
+  test(`${name} stores no compaction, a stopgap holds the limit, and the next try waits`, async (t) => {
+    const pi = await limited(t, 20_000, { before: STILL_CLOCK });
     const works = pi.model.summary;
     pi.model.summary = () => reply;
     const { text } = await pi.prompt("Study this.", reads(1), findings(13));
     assert.equal(pi.model.summaries.length, 1);
     assert.deepEqual(await compactions(pi), []);
-    assert.match(text, /Study this.*finding0/s);
+    assert.match(text, /made without a model.*Study this.*finding12/s);
+    assert.ok(largest(pi.model.requests) <= 22_000);
     assert.match(pi.notices[0].text, cause);
     await pi.command("/test-wait 3600");
     pi.model.summary = works;
-    assert.ok((await pi.prompt("Again.")).tokens < 20_000);
+    const next = await pi.prompt("Again.");
+    assert.ok(next.tokens < 20_000);
+    // The real summary takes the stopgap's place, and is made from all that the stopgap stood for.
+    assert.match(pi.model.summaries[1].text, /Study this.*finding0/s);
+    assert.match(next.text, /scripted task/);
+    assert.doesNotMatch(next.text, /made without a model/);
   });
 }
 
@@ -122,7 +128,7 @@ test("the TUI shows a compaction, and Escape cancels it with nothing lost", asyn
   screen.press("Escape");
   await until(() => !/Compacting the context|Working/.test(screen.text()));
 
-  // The same before a prompt, which then goes out with the whole history.
+  // The same before a prompt, which then goes out with a stopgap summary.
   pi.model.replies = [say("Nothing was lost.")];
   await screen.enter("/max-context 25k");
   await screen.enter("/test-wait 3600");
@@ -131,13 +137,15 @@ test("the TUI shows a compaction, and Escape cancels it with nothing lost", asyn
   await screen.shows(/Compacting/);
   screen.press("Escape");
   await screen.shows(/Nothing was lost\./);
-  assert.match(pi.model.last.text, /Study this.*finding0.*Where were we\?/s);
+  assert.match(pi.model.last.text, /made without a model.*Study this.*Where were we\?/s);
+  assert.ok(pi.model.last.tokens < 25_000);
 
   pi.model.summary = works;
   pi.model.replies = [say("Now it is short.")];
   await screen.enter("/test-wait 7200");
   await screen.enter("Once more.");
   await screen.shows(/Now it is short\./);
+  assert.match(pi.model.summaries[2].text, /Study this.*finding0/s);
   assert.ok(pi.model.last.tokens < 25_000);
 });
 

@@ -4,7 +4,18 @@ import { test } from "node:test";
 import { bash, CLAUDE, GPT, idle, LOCAL, read, UNCACHED } from "./support/model.mjs";
 import { startPi, writeFiles } from "./support/pi.mjs";
 import { lines, project } from "./support/samples.mjs";
-import { assertExtends, isSwept, prose, reads, SLOW_CLOCK, sweepAfter, sweeps, write } from "./support/session.mjs";
+import {
+  assertExtends,
+  assertNear,
+  findings,
+  isSwept,
+  prose,
+  reads,
+  SLOW_CLOCK,
+  sweepAfter,
+  sweeps,
+  write,
+} from "./support/session.mjs";
 import { advance } from "./support/stubs.mjs";
 import { startThinker } from "./support/thinker.mjs";
 
@@ -165,7 +176,7 @@ test("the doctor tells what is assumed from what is observed, and counts misses 
 
 test("a cache that was gone after a pause is taken for cold after the next one as long", async (t) => {
   const pi = await startPi(t, { models: [{ ...GPT, id: "glm-5.2" }], files });
-  await pi.prompt(prose(8000), idle(2));
+  await pi.prompt(prose(20_000), idle(2));
   await pi.command("/test-wait 600");
   pi.model.forget();
   await withStaleReads(pi);
