@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { bash, idle, read } from "./support/model.mjs";
 import { PIXEL, project } from "./support/samples.mjs";
-import { assertExtends, LOG, NOTE, prose, write } from "./support/session.mjs";
+import { assertExtends, LOG, limitFile, NOTE, prose, STILL_CLOCK, write } from "./support/session.mjs";
 import { PROVIDERS, startThinker } from "./support/thinker.mjs";
 
 const bulky = (name) => write(`${name}.md`, prose(600, name));
@@ -63,5 +63,22 @@ for (const [name, provider] of Object.entries(PROVIDERS)) {
       pi.notices.filter(({ level }) => level !== "info"),
       [],
     );
+  });
+}
+
+for (const name of ["anthropic", "bedrock", "responses", "gemini", "interactions", "deepseek", "mistral"]) {
+  test(`on ${name}, requests stay valid under a stopgap summary, and after a restart`, async (t) => {
+    // Pi's own summary is a user message before a prompt too, so the order of roles is not held against it.
+    const provider = { ...PROVIDERS[name], strict: false };
+    const pi = await startThinker(t, provider, { before: STILL_CLOCK, files: limitFile(12_000) });
+    pi.model.allowsSweeps = true;
+    for (let n = 0; n < 12; n++) await pi.prompt(prose(2500, `topic${n}`), parallel(bash("echo a"), bash("echo b")));
+    assert.match(pi.model.last.raw, /made without a model/);
+    await pi.restart();
+    assert.doesNotMatch(
+      (await pi.prompt("Go on.", bash("echo c"))).raw,
+      /topic5 has one more thing to note, number 200/,
+    );
+    assert.deepEqual(pi.model.faults, []);
   });
 }

@@ -83,7 +83,8 @@ class Thinker {
     const request = { raw, body, blocks, thoughts: blocks.filter(isThinking).map(({ text }) => numberIn(text)) };
     for (const fault of this.#check(request)) this.faults.push(`request ${n}: ${fault}`);
     this.requests.push(request);
-    const next = this.replies.shift() ?? {};
+    const isSummary = !raw.includes('"name":"read"');
+    const next = (!isSummary && this.replies.shift()) || {};
     const reply = typeof next === "function" ? await next() : next;
     // Mistral takes only ids of nine letters and digits.
     const idOf = (index) =>
