@@ -89,6 +89,18 @@ export declare class ContextEngine {
   guard(tool: string, input: unknown, fetch: Fetch): string | null
 }
 
+/** One run of `/pcn estimate`. */
+export declare class Estimation {
+  constructor()
+  /** `folder` holds this project's sessions, and `models` is Pi's catalogue. It gives a `Reply` as JSON. */
+  run(engine: ContextEngine, args: string, folder: string, models: unknown[]): Promise<string>
+  progress(): string
+  stop(): void
+}
+
+/** Whether these arguments of `/pcn` ask for an estimate. */
+export declare function asksForEstimate(args: string): boolean
+
 /** The rules that are assumed for one of Pi's models, on one line. */
 export declare function describeRoute(model: unknown): string
 

@@ -843,6 +843,8 @@ function __napiStampBindingTarget(exportsObject, target) {
 module.exports.__napiBindingTarget = __napiStampBindingTarget(nativeBinding, __napiLoadedBindingTarget)
 module.exports = nativeBinding
 module.exports.ContextEngine = nativeBinding.ContextEngine
+module.exports.Estimation = nativeBinding.Estimation
+module.exports.asksForEstimate = nativeBinding.asksForEstimate
 module.exports.describeRoute = nativeBinding.describeRoute
 module.exports.refusesPi = nativeBinding.refusesPi
 module.exports.version = nativeBinding.version

@@ -200,12 +200,13 @@ test("nor one from a !! command, or one that a context_edit replaced", async (t)
   await assertKept(pi);
 });
 
-test("nor one that was compacted before the other extension could mask it", async (t) => {
+test("what was compacted before the other extension could mask it is masked when it is recalled", async (t) => {
   const pi = await startPi(t, { files: secrets, settings, before: masks("[key]") });
   await pi.prompt("Hello.");
   for (const command of ["cat .env", "cat src/part0.ts"]) await pi.send({ type: "bash", command });
   await pi.send({ type: "compact" });
-  assert.match((await recalled(pi, { pattern: "sk_live" }))[0], /^No match/);
+  const [found] = await recalled(pi, { pattern: "sk_live" });
+  assert.ok(found.includes("[key]") && !found.includes(SECRET), found);
 });
 
 for (const config of ["", "nativeCompactionIntegration: { enabled: true, maxContextSize: 0 }"]) {

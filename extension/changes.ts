@@ -64,6 +64,7 @@ export function applyChange(message: Message, change: Change | undefined): Messa
  * own place, because Pi cuts a result short for it and a log rides at the end of one.
  */
 export function applyForSummary(message: Message, change: Change | undefined): Message | undefined {
+  if (change?.lines === "") return undefined;
   const text = change?.withheld ? "(withheld)" : change?.lines;
   if (!text) return applyChange(message, change && { ...change, log: undefined, hidden: false });
   const content = [textBlock(text)];

@@ -65,8 +65,11 @@ export function registerCurator(link: Link): void {
   link.listeners.push(({ changes }, engine, ctx) => {
     if (changes.length > 0) announce(link, engine, ctx);
     const name = engine.judgeWanted(tick());
-    // Later, so that the model's own request never waits for a batch to be written.
-    if (name) setImmediate(ask, link, findJudge(name, engine, ctx), ctx, open.signal);
+    if (!name) return;
+    const [judge, { signal }] = [findJudge(name, engine, ctx), open];
+    // Later, so that the model's own request never waits for a batch to be written. A program that embeds Pi may
+    // dispose of the session meanwhile without an event, and then every use of `ctx` throws.
+    setImmediate(() => ask(link, judge, ctx, signal).catch(() => {}));
   });
 
   link.pi.registerEntryRenderer<CuratorNotice>(NOTICE_TYPE, ({ data }, { expanded, keyHint }, theme) => {

@@ -40,7 +40,7 @@ export class Link {
   isCompacting = false;
   /** The last error that the engine threw. */
   fault: string | undefined;
-  readonly #addon: Addon;
+  readonly addon: Addon;
   #engine: ContextEngine | undefined;
   #sessionId = "";
   #model: ExtensionContext["model"] | null = null;
@@ -52,14 +52,14 @@ export class Link {
 
   constructor(pi: ExtensionAPI, addon: Addon) {
     this.pi = pi;
-    this.#addon = addon;
+    this.addon = addon;
   }
 
   /** The engine, up to date with the branch and the model. */
   sync(ctx: ExtensionContext): ContextEngine {
     const sessionId = ctx.sessionManager.getSessionId();
     if (!this.#engine || sessionId !== this.#sessionId) {
-      this.#engine = new this.#addon.ContextEngine({
+      this.#engine = new this.addon.ContextEngine({
         cwd: ctx.cwd,
         home: homedir(),
         agentDir: getAgentDir(),

@@ -1,6 +1,7 @@
 // /pcn.
 import { basename, dirname } from "node:path";
 import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
+import { estimating } from "./estimate.ts";
 import type { Link } from "./link.ts";
 
 /** The other extensions, as far as Pi shows them: by their commands and tools, and in its settings. */
@@ -17,14 +18,20 @@ function neighbours(pi: ExtensionAPI): string[] {
 }
 
 export function registerPcn(link: Link): void {
-  link.command("pcn", "Context pruning: status, sweep, restore, pin, doctor, on, off", (engine, args, ctx) => {
-    const around = {
-      piVersion: VERSION,
-      runtime: process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`,
-      sessionFile: ctx.sessionManager.getSessionFile(),
-      neighbours: neighbours(link.pi),
-      fault: link.fault,
-    };
-    return engine.pcn(args, around, Date.now(), link.fetcher(ctx));
-  });
+  const estimate = estimating(link);
+  link.command(
+    "pcn",
+    "Context pruning: status, estimate, sweep, restore, pin, doctor, on, off",
+    (engine, args, ctx) => {
+      if (link.addon.asksForEstimate(args)) return estimate(engine, args, ctx);
+      const around = {
+        piVersion: VERSION,
+        runtime: process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`,
+        sessionFile: ctx.sessionManager.getSessionFile(),
+        neighbours: neighbours(link.pi),
+        fault: link.fault,
+      };
+      return engine.pcn(args, around, Date.now(), link.fetcher(ctx));
+    },
+  );
 }

@@ -62,7 +62,8 @@ stopgap?: string,
  */
 log?: string,
 /**
- * A folded step's own lines of its log. A summariser gets these, since Pi cuts each result short for it.
+ * A folded step's own lines of its log, which are empty for its results. A summariser gets these even where the
+ * request holds the step whole.
  */
 lines?: string,
 /**
@@ -135,6 +136,11 @@ followUp: string | null, };
 
 export type CompactionReason = "manual" | "instructed" | "threshold" | "overflow";
 
+/**
+ * The same steps with bare Pi and with pruning.
+ */
+export type Comparison = { name: string, bare: Spent, pruned: Spent, };
+
 export type Completion = {
 /**
  * Replaces all that was typed after the command.
@@ -170,6 +176,27 @@ export type Difference = { part: RequestPart,
  * Into the provider's payload: `messages[4].content[0].text`.
  */
 path: string, was: string, now: string, };
+
+/**
+ * Its size does not grow with the number of sessions.
+ */
+export type Estimate = { sessions: number,
+/**
+ * How many of them this package had already pruned.
+ */
+werePruned: number,
+/**
+ * Dollars that the providers reported for them.
+ */
+recorded: number, total: Comparison, models: { [key in string]: Comparison },
+/**
+ * The totals with `minRangeTurns` doubled, as it is, and halved.
+ */
+choices: Array<Comparison>,
+/**
+ * The sessions that gain most, the best first, and those that gain least, the worst first.
+ */
+best: Array<Comparison>, worst: Array<Comparison>, skipped: { [key in string]: Skipped }, damagedLines: number, };
 
 export type Event = { at: number, kind: EventKind, text: string, };
 
@@ -349,7 +376,7 @@ more: number, };
 
 export type Reply = { text: string, level: Level,
 /**
- * To be stored before the text is shown.
+ * What the command decided. The extension stores it in Pi's session before it shows the text.
  */
 record: DecisionRecord | null, };
 
@@ -368,6 +395,11 @@ export type Share = { slice: Slice, tokens: number, percent: number, };
  */
 export type Sight = "Whole" | "In part" | "Outline" | "Not at all";
 
+/**
+ * Files that could not be replayed for one reason.
+ */
+export type Skipped = { count: number, examples: Array<string>, };
+
 export type Slice = "System" | "Tools" | "History" | "Files" | "Summaries";
 
 export type Snapshot = { at: number, branch: string | null, model: string,
@@ -378,11 +410,28 @@ sessions: Array<Identity>, map: ContextMap, bill: Bill, steps: Array<Point>, swe
 /**
  * How many items are out of the view, in words.
  */
-tally: string, removed: RemovedRows, id: string, project: string,
+tally: string, removed: RemovedRows,
+/**
+ * With its verdict. A report has none, since it names other sessions.
+ */
+estimate: [string, Estimate] | null, id: string, project: string,
 /**
  * Its name in Pi, or else the start of its first prompt.
  */
 name: string | null, role: string | null, };
+
+/**
+ * What one side spent on one model.
+ */
+export type Spent = { dollars: number,
+/**
+ * Prompt tokens, summaries included.
+ */
+sent: number, steps: number, compactions: number,
+/**
+ * Steps that first had to fetch something again.
+ */
+fetches: number, };
 
 /**
  * The data that is embedded in the page. A page can be saved and passed on, so this is always `Detail::Shareable`:

@@ -15,6 +15,7 @@ use pcn_core::{
     },
     report::{
         Detail, Reply,
+        estimate::Estimate,
         ledger::{Bill, Ledger},
         map::{self, ContextMap},
         misses::{Comparisons, Difference},
@@ -51,6 +52,8 @@ pub struct Engine {
     comparisons: Comparisons,
     /// The instruction files in the system prompt, with their estimated tokens.
     instructions: Vec<(String, u32)>,
+    /// The latest answer of `/pcn estimate`, for the page.
+    pub estimate: Option<Estimate>,
 }
 
 impl Engine {
@@ -61,6 +64,7 @@ impl Engine {
         let mut engine = Self {
             place,
             about: About::default(),
+            estimate: None,
             pruner,
             config_files,
             limit_file,

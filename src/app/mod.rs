@@ -10,6 +10,7 @@ pub mod dashboard;
 pub mod disk;
 pub mod engine;
 mod error;
+pub mod estimate;
 pub mod settings;
 pub mod store;
 pub mod toggles;

@@ -8,6 +8,7 @@ mod compaction;
 pub mod ctx;
 mod curator;
 mod dashboard;
+pub mod estimate;
 mod js;
 mod removed;
 #[cfg(test)]

@@ -190,17 +190,18 @@ impl Pruner {
         let ceiling = Ceiling::of(session, settings).filter(|ceiling| size > ceiling.soft)?;
         let (scope, is_limited) =
             (Scope::of(session, settings, Reach::Idle), ceiling::working_limit(session, settings).is_some());
+        let can_recall = settings.can_recall(session);
+        let may_hide_anything = is_limited || (scope.is_some() && can_recall);
         let sweep =
             || session.record(Cause::Limit, limit::relieve(&scope?, &Cycle::new(session, settings, ceiling), ceiling));
         let stopgap = || {
             let least = limit::size_after_paging(session, ceiling);
-            let is_needed = is_limited && f64::from(least) > TOLERANCE * f64::from(ceiling.hard);
+            let is_needed = may_hide_anything && f64::from(least) > TOLERANCE * f64::from(ceiling.hard);
             session
                 .record(Cause::Limit, vec![is_needed.then(|| compaction::stopgap(session, settings, ceiling, least))??])
         };
         let pages = || {
-            let can_recall = settings.can_recall(session);
-            let may_page = size > ceiling.hard && (is_limited || (scope.is_some() && can_recall));
+            let may_page = size > ceiling.hard && may_hide_anything;
             session.record(Cause::Limit, may_page.then(|| limit::page_fresh(session, ceiling, can_recall))?)
         };
         sweep().or_else(stopgap).or_else(pages)

@@ -2,6 +2,7 @@
 
 pub mod curated;
 mod effect;
+pub mod estimate;
 pub mod events;
 mod label;
 pub mod ledger;

@@ -4,6 +4,7 @@ mod completion;
 pub mod context_map;
 pub mod ctx;
 mod doctor;
+pub mod estimate;
 mod grammar;
 pub mod max_context;
 pub mod pcn;

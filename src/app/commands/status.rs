@@ -23,7 +23,7 @@ pub fn report(engine: &Engine) -> String {
     let mut counts = vec![plural(session.transcript.steps.len(), "step"), plural(session.sweeps.len(), "sweep")];
     counts
         .extend(Some(events::compactions(session)).filter(|count| *count > 0).map(|count| plural(count, "compaction")));
-    table(&[
+    let mut rows = vec![
         ("Pruning", mode(engine)),
         ("Context", format!("{sizes}; {}", counts.join(", "))),
         ("Removed", removed(engine)),
@@ -31,7 +31,11 @@ pub fn report(engine: &Engine) -> String {
         ("Limit", engine.settings().limit.tokens.map_or("none".into(), abbreviate)),
         ("Dashboard", dashboard::state(engine)),
         ("Config", config(engine)),
-    ])
+    ];
+    if session.sweeps.is_empty() {
+        rows.push(("Tip", "/pcn estimate shows what pruning would have saved in your earlier sessions".into()));
+    }
+    table(&rows)
 }
 
 pub fn mode(engine: &Engine) -> String {
@@ -40,7 +44,7 @@ pub fn mode(engine: &Engine) -> String {
         "off for this project (/pcn enable)".into()
     } else if engine.config_files().problem.is_some() {
         "paused until the config is fixed".into()
-    } else if !transcript.steps.is_empty() && !transcript.has_tool(RECALL_TOOL) {
+    } else if !transcript.steps.is_empty() && !engine.settings().can_recall(engine.session()) {
         format!("duplicates only, because the {RECALL_TOOL} tool is not active")
     } else {
         "on".into()
@@ -69,8 +73,10 @@ pub fn saving(engine: &Engine) -> String {
         };
         format!("{outcome}: {cost} spent, against {bare} without pruning")
     } else if bill.sent > 0 {
+        let reports_usage = engine.session().meter.calls.iter().any(|call| call.usage.prompt() > 0);
+        let cause = if reports_usage { "the model has no prices" } else { "the provider reports no usage" };
         let [sent, bare] = [bill.sent, bill.bare_sent].map(|tokens| abbreviate(tokens.try_into().unwrap_or(u32::MAX)));
-        format!("unknown, as the model has no prices; {sent} tokens sent, against about {bare} without pruning")
+        format!("unknown, as {cause}; {sent} tokens sent, against about {bare} without pruning")
     } else {
         "nothing has been sent yet".into()
     }

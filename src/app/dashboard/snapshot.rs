@@ -3,6 +3,7 @@
 use pcn_core::{
     report::{
         self, Detail,
+        estimate::Estimate,
         events::{self, Event, Mark},
         ledger::{Bill, Line},
         map::ContextMap,
@@ -60,6 +61,8 @@ pub struct Snapshot {
     /// How many items are out of the view, in words.
     pub tally: String,
     pub removed: RemovedRows,
+    /// With its verdict. A report has none, since it names other sessions.
+    pub estimate: Option<(String, Estimate)>,
 }
 
 /// One step in the chart.
@@ -119,6 +122,7 @@ impl Snapshot {
             compactions: events::compactions(session),
             events: events::latest(session, &ledger, detail),
             tally,
+            estimate: engine.estimate.clone().filter(|_| detail == Detail::Private).map(|all| (all.verdict(), all)),
             removed: RemovedRows::new(summary, items, |item| ListedItem::of(session, &item, detail, now)),
         }
     }

@@ -47,6 +47,8 @@ pub struct CacheFacts {
     shortest_expiry_ms: Option<f64>,
     /// The tokens of a prompt, those of them that were new, and the milliseconds to the first token of its reply.
     timings: Vec<[f64; 3]>,
+    /// What the timings last showed clearly. Sweeps keep a prompt level, and then they show nothing.
+    is_slow_on_old_tokens: bool,
 }
 
 impl CacheFacts {
@@ -74,6 +76,7 @@ impl CacheFacts {
     pub(super) fn note_timing(&mut self, prompt: u32, new: u32, milliseconds: f64) {
         self.timings.drain(..self.timings.len().saturating_sub(TIMINGS - 1));
         self.timings.push([f64::from(prompt), f64::from(new), milliseconds]);
+        self.is_slow_on_old_tokens = self.waits_for_whole_prompt().unwrap_or(self.is_slow_on_old_tokens);
     }
 
     /// Whether the time to the first token could still tell something.
@@ -85,13 +88,13 @@ impl CacheFacts {
         match self.blind_calls {
             _ if self.has_hit => Caching::Reported,
             ..BLIND_CALLS => Caching::Assumed,
-            _ if route.has_prices() || self.waits_for_whole_prompt() => Caching::Absent,
+            _ if route.has_prices() || self.is_slow_on_old_tokens => Caching::Absent,
             _ => Caching::Unreported,
         }
     }
 
-    /// Whether the wait for the first token clearly follows the size of the whole prompt, and not that of its new part.
-    fn waits_for_whole_prompt(&self) -> bool {
+    /// Whether the wait for the first token follows the size of the whole prompt or that of its new part, if that is clear.
+    fn waits_for_whole_prompt(&self) -> Option<bool> {
         let count = self.timings.len() as f64;
         let mean = |column: usize| self.timings.iter().map(|timing| timing[column]).sum::<f64>() / count;
         let covariance = |a: usize, b: usize| {
@@ -100,7 +103,8 @@ impl CacheFacts {
         let correlation =
             |column: usize| covariance(column, 2) / (covariance(column, column) * covariance(2, 2)).sqrt().max(1e-9);
         let varies = (covariance(2, 2) / count).sqrt() > 0.1 * mean(2);
-        self.timings.len() >= 4 && varies && correlation(0) > 0.9 && correlation(0) > correlation(1) + 0.1
+        let (whole, new) = (correlation(0), correlation(1));
+        (self.timings.len() >= 4 && varies && whole.max(new) > 0.9 && (whole - new).abs() > 0.1).then_some(whole > new)
     }
 
     /// The share of what should be cached that is paid for again, for no reason that the session shows.

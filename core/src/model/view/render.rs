@@ -47,7 +47,8 @@ pub struct Change<'a> {
     /// Goes after a result's content.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,
-    /// A folded step's own lines of its log. A summariser gets these, since Pi cuts each result short for it.
+    /// A folded step's own lines of its log, which are empty for its results. A summariser gets these even where the
+    /// request holds the step whole.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lines: Option<&'a str>,
     /// Replaces the message with a user message.
@@ -132,10 +133,11 @@ impl View {
         let withheld = shape.withheld == Some(Withheld::ByExtension);
         let mut change = Change { id: &message.id, withheld, append: shape.appended.as_deref(), ..Change::default() };
         (change.hidden, change.stopgap) = (self.is_hidden(transcript, index), self.stopgap_at(transcript, index));
+        let own_lines = |fold: &'a Applied| if message.kind == Kind::Assistant { &fold.removal.text } else { "" };
+        change.lines = self.fold_over(transcript, index).map(own_lines);
         match self.shaped(transcript, index) {
             Shown::Absent => change.drop = message.kind == Kind::Result && transcript.is_live(index),
-            Shown::Folded(fold) => {
-                change.lines = Some(&fold.removal.text);
+            Shown::Folded(_) => {
                 change.note = (self.stand(message.step) == Stand::Noted { head: message.step })
                     .then(|| self.note(transcript, message.step));
                 change.drop = change.note.is_none();

@@ -13,6 +13,9 @@ use crate::{
 /// A summary takes room too, so it must replace at least this share of the ceiling.
 const WORTHWHILE: f64 = 0.2;
 
+/// Costs are estimates, so sweeps must be this much cheaper than compacting to be sure of costing no more.
+const MARGIN: f64 = 0.9;
+
 /// The first message that a compaction keeps: the prompt or step from which at most `keep` estimated tokens
 /// follow, and at the latest the last one.
 pub fn cut_point(session: &Session, keep: u32) -> Option<usize> {
@@ -43,7 +46,7 @@ pub fn cut_point(session: &Session, keep: u32) -> Option<usize> {
 /// than it does under bare Pi, which compacts at the ceiling.
 pub fn wins(session: &Session, sweeps: Option<&Scope>, cycle: &Cycle, ceiling: Ceiling, cut: usize) -> bool {
     let size = session.size();
-    let (is_over, dear) = (size.view > ceiling.soft, cycle.compacting());
+    let (is_over, dear) = (size.view > ceiling.soft, MARGIN * cycle.compacting());
     // Before the ceiling it is made only where bare Pi would have compacted by now, so that nothing more is lost.
     if !is_over && (size.raw <= ceiling.soft || cycle.waiting() <= dear) {
         return false;

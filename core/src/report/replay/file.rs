@@ -22,6 +22,8 @@ pub struct Recording {
     /// The name that the user gave the session, if any.
     pub name: String,
     pub entries: Vec<Entry>,
+    /// For a fork, when it was made. What came before was paid for in its parent.
+    pub forked_at: f64,
     /// Lines that are not JSON, and are skipped as Pi skips them.
     pub damaged_lines: usize,
 }
@@ -43,12 +45,15 @@ impl Recording {
                 continue;
             };
             let (stored, place) = (&stored, all.len());
+            let mut entry = Entry::read(&stored);
             match stored.string_at("type").as_str() {
-                "session" => recording.cwd = stored.string_at("cwd"),
+                "session" => {
+                    recording.cwd = stored.string_at("cwd");
+                    recording.forked_at = if stored.string_at("parentSession").is_empty() { 0.0 } else { entry.at };
+                }
                 "session_info" => recording.name = stored.string_at("name"),
                 _ => {}
             }
-            let mut entry = Entry::read(&stored);
             // Version 1 has no ids: entries follow each other, and a compaction names a place in the file.
             if entry.id.is_empty() || places.contains_key(&entry.id) {
                 entry.id = format!("line-{place}");

@@ -16,6 +16,8 @@ const SHORTEST_COPIED_LINE: usize = 40;
 /// Only the latest messages that hold a fact are looked at, and only so many facts of one step.
 const MOST_HOLDERS: usize = 48;
 const MOST_FACTS: usize = 4000;
+/// All the steps of a session share this many, which bounds the time and memory that any file can take.
+const ALL_FACTS: usize = 2_000_000;
 /// Of a line that holds no name, this much is searched for.
 const LONGEST_KEY: usize = 40;
 
@@ -77,7 +79,7 @@ fn long_lines(text: &str, shortest: usize) -> impl Iterator<Item = &str> {
 }
 
 /// The facts of a step, each with the key by which the messages that may hold it are found.
-fn facts<'a>(reply: &'a Entry, said: &[&'a str]) -> Vec<(&'a str, &'a str)> {
+fn facts<'a>(reply: &'a Entry, said: &[&'a str], most: usize) -> Vec<(&'a str, &'a str)> {
     let edits = reply.calls.iter().flat_map(|call| {
         std::iter::once(&call.arguments)
             .chain(call.arguments.get("edits").and_then(Value::as_array).into_iter().flatten())
@@ -93,7 +95,7 @@ fn facts<'a>(reply: &'a Entry, said: &[&'a str]) -> Vec<(&'a str, &'a str)> {
         .filter_map(|line| Some((line, longest_name(line)?)));
     let names = said.iter().flat_map(|text| own_names(text)).map(|name| (name, name));
     let mut seen = AHashSet::new();
-    replaced.chain(copied).chain(names).filter(|(fact, _)| seen.insert(*fact)).take(MOST_FACTS).collect()
+    replaced.chain(copied).chain(names).filter(|(fact, _)| seen.insert(*fact)).take(most).collect()
 }
 
 /// For each entry, what it needs. Only replies need anything.
@@ -110,12 +112,14 @@ pub fn of(entries: &[Entry]) -> Vec<Vec<Need>> {
         })
         .collect();
 
+    let replies = entries.iter().filter(|entry| entry.kind == Kind::Assistant).count();
+    let most = MOST_FACTS.min(ALL_FACTS / replies.max(1));
     let all_facts: Vec<Vec<(&str, &str)>> = entries
         .iter()
         .zip(&arguments)
         .map(|(entry, arguments)| {
             let said: Vec<&str> = std::iter::once(&entry.text).chain(arguments).map(String::as_str).collect();
-            if entry.kind == Kind::Assistant { facts(entry, &said) } else { Vec::new() }
+            if entry.kind == Kind::Assistant { facts(entry, &said, most) } else { Vec::new() }
         })
         .collect();
     let (mut keys, mut numbers) = (Vec::new(), AHashMap::new());

@@ -31,7 +31,8 @@ const FETCH_OUTPUT_TOKENS: u32 = 80;
 const RECALL_TOOL_TOKENS: usize = 130;
 
 /// What one side spent on one model.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, ts_rs::TS)]
+#[ts(rename = "Spent")]
 pub struct Tally {
     pub dollars: f64,
     /// Prompt tokens, summaries included.
@@ -64,17 +65,14 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn by_model(&self) -> BTreeMap<&str, Tally> {
+    /// The steps from `first` on.
+    pub fn by_model(&self, first: usize) -> BTreeMap<&str, Tally> {
         let mut models: BTreeMap<&str, Tally> = BTreeMap::new();
-        for (model, tally) in &self.steps {
+        for (model, tally) in self.steps.iter().skip(first) {
             let total = models.entry(model).or_default();
             *total = *total + *tally;
         }
         models
-    }
-
-    pub fn total(&self) -> Tally {
-        self.steps.iter().fold(Tally::default(), |sum, (_, tally)| sum + *tally)
     }
 }
 

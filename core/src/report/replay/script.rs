@@ -1,6 +1,6 @@
 //! A recording made ready to be played: its steps as bare Pi would have made them, and the facts of its provider.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use ahash::{AHashMap, AHashSet};
 
@@ -13,7 +13,7 @@ use crate::model::{
     catalogue::{Catalogue, Model},
     entry::{Entry, Kind},
     route::Route,
-    session::{Caching, Calibration, HINT_SECTION, SMALLEST_MISS, Session},
+    session::{Caching, Calibration, HINT_SECTION, SMALLEST_MISS, Session, Spending},
     transcript::RECALL_TOOL,
 };
 
@@ -37,8 +37,10 @@ pub struct Script {
     /// How the provider counts content, and its tokens for the part of each request that the entries do not hold.
     pub(super) calibration: Calibration,
     pub(super) unrecorded: f64,
-    /// Dollars that the session really cost, and the prompt tokens that it really sent, by model.
-    pub recorded: std::collections::BTreeMap<String, (f64, u64)>,
+    /// Dollars that the session really cost, by model.
+    pub recorded: BTreeMap<String, f64>,
+    /// How many of its steps a fork took over from its parent.
+    pub inherited: usize,
     /// This package removed something in it.
     pub was_pruned: bool,
     pub steps: usize,
@@ -47,7 +49,7 @@ pub struct Script {
 impl Script {
     /// `window` takes the place of each model's own, to see what a smaller one would do.
     pub fn new(recording: Recording, catalogue: Catalogue, compaction: PiCompaction, window: Option<u32>) -> Self {
-        let Recording { cwd, entries, .. } = recording;
+        let Recording { cwd, entries, forked_at, .. } = recording;
         let mut session = Session::new(&cwd, "");
         session.ingest(entries.iter().cloned(), catalogue);
         let (transcript, meter) = (&session.transcript, &session.meter);
@@ -59,18 +61,13 @@ impl Script {
             (id, facts_of(&session, step, Arc::clone(&routes[&meter.calls[step].route.model.id])))
         });
         let first_counted = meter.calls.iter().find(|call| call.usage.prompt() > 0);
-        let mut recorded = std::collections::BTreeMap::new();
-        for call in &meter.calls {
-            let (dollars, tokens): &mut (f64, u64) = recorded.entry(call.route.model.id.clone()).or_default();
-            (*dollars, *tokens) = (*dollars + call.usage.cost, *tokens + u64::from(call.usage.prompt()));
-        }
-        for spent in &meter.spending {
-            let call = meter.calls[..spent.step]
-                .last()
-                .filter(|_| ["cache_warm", "compaction", "curator"].contains(&spent.kind.as_str()));
-            call.and_then(|call| recorded.get_mut(&call.route.model.id))
-                .into_iter()
-                .for_each(|(dollars, _)| *dollars += spent.usage.cost);
+        let is_shared = |spent: &&Spending| ["cache_warm", "compaction", "curator"].contains(&spent.kind.as_str());
+        let extras = meter.spending.iter().filter(is_shared);
+        let extras = extras.filter_map(|spent| Some((meter.calls[..spent.step].last()?, spent.usage)));
+        let mut recorded = BTreeMap::new();
+        for (call, usage) in meter.calls.iter().map(|call| (call, call.usage)).chain(extras) {
+            *recorded.entry(call.route.model.id.clone()).or_default() +=
+                if call.at < forked_at { 0.0 } else { usage.cost };
         }
 
         // A compaction that a full window brought about is left to each side. One that the user asked for stays.
@@ -96,6 +93,7 @@ impl Script {
             calibration: meter.calibration.clone(),
             recorded,
             was_pruned,
+            inherited: entries.iter().filter(|entry| entry.kind == Kind::Assistant && entry.at < forked_at).count(),
             steps: entries.iter().filter(|entry| entry.kind == Kind::Assistant).count(),
             entries,
         }

@@ -3,6 +3,7 @@
 import { setUpChart, showChart } from "./chart.js";
 import { Connection } from "./connection.js";
 import { byId, control, fill } from "./dom.js";
+import { showEstimate } from "./estimate.js";
 import { setUpFiles, showFiles } from "./files.js";
 import { dotted, moment, projectName, shortId } from "./format.js";
 import { showHistory } from "./history.js";
@@ -41,6 +42,7 @@ function showSnapshot(snapshot) {
   showFiles(snapshot);
   showRemoved(snapshot);
   showLists(snapshot);
+  showEstimate(snapshot);
 }
 
 const asOf = () => current && moment(current.at);
