@@ -56,7 +56,8 @@ impl Job {
     pub fn run(&self, progress: &Progress) -> Option<Estimate> {
         let files = || {
             let found = WalkDir::new(&self.source).into_iter().take_while(|_| !progress.is_stopped());
-            found.filter(|found| found.as_ref().map_or(true, may_be_a_session))
+            // Pi makes its folder only with the first session.
+            found.filter(|found| found.as_ref().map_or_else(|_| self.source.exists(), may_be_a_session))
         };
         progress.found.store(files().count(), Relaxed);
         let (queue, total) = (Mutex::new(files()), Mutex::new(Estimate::default()));

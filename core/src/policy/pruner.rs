@@ -210,7 +210,8 @@ impl Pruner {
     /// A sweep that pays.
     fn sweep(&self, now: f64) -> Option<Record> {
         let is_awaited = self.session.view.restores.await_request(&self.session.transcript);
-        planner::sweep(&Scope::of(&self.session, &self.settings, Reach::Idle).filter(|_| !is_awaited)?, now)
+        let scope = Scope::of(&self.session, &self.settings, Reach::Idle).filter(|_| !is_awaited)?;
+        planner::sweep(&scope, Cycle::if_outgrown(&self.session, &self.settings).as_ref(), now)
     }
 
     /// Housekeeping once the request is final.

@@ -27,20 +27,20 @@ pub fn source(engine: &mut Engine, arguments: &str, own: &str) -> Result<PathBuf
     }
     let (place, typed) = (engine.place(), subject(arguments));
     let usual = Path::new(&place.agent_dir).join("sessions");
-    let source = match keywords(typed).concat().as_str() {
+    match keywords(typed).concat().as_str() {
         "" if own.is_empty() => {
-            return Err(Refusal("This Pi keeps no sessions. Name a folder, or say /pcn estimate all.".into()));
+            Err(Refusal("This Pi keeps no sessions. Name a folder, or say /pcn estimate all.".into()))
         }
-        "" => own.into(),
+        "" => Ok(own.into()),
+        "all" if own.is_empty() || Path::new(own).starts_with(&usual) => Ok(usual),
         // A `sessionDir` of the user's own holds every project's.
-        "all" if own.is_empty() || Path::new(own).starts_with(&usual) => usual,
-        "all" => own.into(),
-        // A terminal quotes a dropped folder, and Pi marks a completed path with `@`.
-        _ => place.expand(typed.trim_start_matches('@').trim_matches(['"', '\'']), Path::new(&place.cwd)),
-    };
-    match source.metadata() {
-        Ok(_) => Ok(source),
-        Err(cause) => Err(Refusal(format!("No estimate: {}: {cause}", shown(&source)))),
+        "all" => Ok(own.into()),
+        _ => {
+            // A terminal quotes a dropped folder, and Pi marks a completed path with `@`.
+            let path = place.expand(typed.trim_start_matches('@').trim_matches(['"', '\'']), Path::new(&place.cwd));
+            path.metadata().map_err(|cause| Refusal(format!("No estimate: {}: {cause}", shown(&path))))?;
+            Ok(path)
+        }
     }
 }
 

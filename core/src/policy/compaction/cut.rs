@@ -10,11 +10,8 @@ use crate::{
     },
 };
 
-/// A summary takes room too, so it must replace at least this share of the ceiling.
-const WORTHWHILE: f64 = 0.2;
-
-/// Costs are estimates, so sweeps must be this much cheaper than compacting to be sure of costing no more.
-const MARGIN: f64 = 0.9;
+/// A summary takes room too, so it must replace at least this share of the ceiling that no sweep could remove.
+const WORTHWHILE: f64 = 0.1;
 
 /// The first message that a compaction keeps: the prompt or step from which at most `keep` estimated tokens
 /// follow, and at the latest the last one.
@@ -46,7 +43,7 @@ pub fn cut_point(session: &Session, keep: u32) -> Option<usize> {
 /// than it does under bare Pi, which compacts at the ceiling.
 pub fn wins(session: &Session, sweeps: Option<&Scope>, cycle: &Cycle, ceiling: Ceiling, cut: usize) -> bool {
     let size = session.size();
-    let (is_over, dear) = (size.view > ceiling.soft, MARGIN * cycle.compacting());
+    let (is_over, dear) = (size.view > ceiling.soft, cycle.to_beat());
     // Before the ceiling it is made only where bare Pi would have compacted by now, so that nothing more is lost.
     if !is_over && (size.raw <= ceiling.soft || cycle.waiting() <= dear) {
         return false;
@@ -57,6 +54,7 @@ pub fn wins(session: &Session, sweeps: Option<&Scope>, cycle: &Cycle, ceiling: C
         session.transcript.compaction.filter(|&index| index >= cut).map_or(0, |index| session.tokens_of(index));
     let residue = (session.view.size_before(cut).view + summary).saturating_sub(limit::freed(older));
     let leaves_no_room = is_over && size.view.saturating_sub(limit::freed(&deepest)) > ceiling.target();
+
     f64::from(residue) >= f64::from(ceiling.soft) * WORTHWHILE
         && (leaves_no_room || sweeps.is_none_or(|scope| limit::best_depth(scope, cycle, ceiling).cost > dear))
 }

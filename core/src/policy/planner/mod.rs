@@ -13,7 +13,10 @@ use crate::{
         session::Session,
         view::{Cause, Record},
     },
-    policy::rules::{self, Proposal, Scope},
+    policy::{
+        cycle::Cycle,
+        rules::{self, Proposal, Reach, Scope},
+    },
 };
 
 /// A sweep waits until the rent is this many times its price. Waiting costs little, and much of what looks idle
@@ -81,11 +84,27 @@ pub fn quotes<'a>(
     })
 }
 
+/// What may go. Once bare Pi would have compacted, holds that would cost more than it does are given up, as far as that
+/// takes. If no depth is enough, the next compaction is the better deal, and only the usual proposals stand.
+fn offer<'a>(scope: &Scope<'a>, cycle: Option<&Cycle>, is_cold: bool) -> (Scope<'a>, Vec<Proposal>) {
+    let offer = |scope: Scope<'a>| (scope, scope.propose());
+    let usual = offer(scope.for_saving(is_cold));
+    let is_too_dear = |(scope, proposals): &(Scope, Vec<Proposal>)| {
+        let freed = proposals.iter().map(|proposal| proposal.saving).sum();
+        cycle.is_some_and(|cycle| cycle.sweeping(scope.reach, freed) > cycle.to_beat())
+    };
+    if !is_too_dear(&usual) {
+        return usual;
+    }
+    let mut deeper = [Reach::Idle, Reach::Old, Reach::Bare].into_iter().map(|reach| offer(scope.reaching(reach)));
+    deeper.find(|offer| !is_too_dear(offer)).unwrap_or(usual)
+}
+
 /// The sweep that pays best now, if any does.
-pub fn sweep(scope: &Scope, now: f64) -> Option<Record> {
+pub fn sweep(scope: &Scope, cycle: Option<&Cycle>, now: f64) -> Option<Record> {
     let session = scope.session;
     let cache = Cache::new(session, now);
-    let proposals = scope.for_saving(cache.is_cold()).propose();
+    let (scope, proposals) = offer(scope, cycle, cache.is_cold());
     // On a cold cache, keeping a token costs as much as fetching it again would.
     let (cause, refetched) = if cache.is_cold() { (Cause::ColdCache, 0.0) } else { (Cause::Rent, REFETCHED) };
     let least = LEAST_TOKENS.max(f64::from(session.size().view) * LEAST_SHARE);
@@ -95,5 +114,5 @@ pub fn sweep(scope: &Scope, now: f64) -> Option<Record> {
     let pays =
         |quote: &Quote| f64::from(quote.freed) >= least && quote.rent >= RENT * price(quote) && gain(quote) > 0.0;
     let best = quotes(session, &cache, &proposals).filter(pays).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
-    session.record(cause, rules::write(scope, &proposals[best.first..]))
+    session.record(cause, rules::write(&scope, &proposals[best.first..]))
 }

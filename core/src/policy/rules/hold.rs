@@ -86,15 +86,16 @@ impl Scope<'_> {
         (weight * (tokens / 1000.0).sqrt() * fetch / tokens).min(LONGEST)
     }
 
-    /// The first of the latest steps. A step spent on fetching something again does not push others out of them.
+    /// The first of the latest steps. A step that only fetches something again counts as part of the step that it serves.
     pub(super) fn first_recent_step(&self) -> usize {
         let transcript = &self.session.transcript;
         let fetches_again = |call: &Call| {
             let rereads = || call.shows_files() && call.files().any(|file| transcript.files.all[file].revisited);
             call.result.is_some_and(|index| transcript.messages[index].refetched_after.is_some()) || rereads()
         };
-        let latest = transcript.steps.iter().enumerate().rev().take(2 * RECENT_STEPS);
-        let mut advances = latest.filter(|(_, step)| step.calls.is_empty() || !step.calls.iter().all(fetches_again));
-        advances.nth(RECENT_STEPS - 1).map_or(self.now().saturating_sub(2 * RECENT_STEPS), |(number, _)| number)
+        let oldest = self.now().saturating_sub(3 * RECENT_STEPS);
+        let is_advance = |calls: &[Call]| calls.is_empty() || !calls.iter().all(fetches_again);
+        let mut advances = (oldest..self.now()).rev().filter(|&step| is_advance(&transcript.steps[step].calls));
+        advances.nth(RECENT_STEPS).map_or(oldest, |step| step + 1)
     }
 }
