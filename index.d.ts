@@ -54,8 +54,6 @@ export declare class ContextEngine {
   /** Records what is new and updates open tabs. Returns whether this session is being served. */
   observe(interactive: boolean, now: number): boolean
   introduce(about: wire.About): void
-  /** Lets the map name the instruction files. */
-  noteSystemPrompt(systemPrompt: string): void
   /** Writes the last rows of a session that is ending, and gives the last notices. */
   leave(now: number): Array<string>
   contextMap(args: string, serves: boolean, now: number): wire.Reply
@@ -64,6 +62,14 @@ export declare class ContextEngine {
   removed(args: string, fetch: Fetch, now: number): wire.Reply
   removedListing(selection: wire.Selection, now: number): wire.Listing
   removedContents(ref: string, fetch: Fetch): wire.Contents
+  /** Takes the system prompt and the active tools, for the shelf and the map. */
+  noteInventory(inventory: wire.Inventory): void
+  /** The record that changes the shelf before a prompt, if it is to change. */
+  reviewShelf(opening: wire.Opening): wire.DecisionRecord | null
+  /** Answers the model's request for shelved tools. */
+  loadTools(names: Array<string>, active: Array<string>): wire.Reply
+  /** The record that omits the thinking which a newly loaded tool makes invalid. */
+  omitVoided(system: wire.SystemMessages): wire.DecisionRecord | null
   constructor(place: wire.Place)
   /** Forgets the branch and frees its memory. */
   reset(): void

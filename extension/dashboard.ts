@@ -1,6 +1,7 @@
 // The dashboard, analytics and /context-map.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ContextEngine } from "../index.js";
+import { noteInventory } from "./inventory.ts";
 import type { Link } from "./link.ts";
 import { notice } from "./output.ts";
 import type { About } from "./wire.d.ts";
@@ -35,7 +36,7 @@ export function registerDashboard(link: Link): void {
     link.safely(ctx, (engine) => {
       const interactive = ctx.mode === "tui";
       if (engine !== seen?.engine) engine.introduce(about(ctx));
-      if (served || interactive) engine.noteSystemPrompt(ctx.getSystemPrompt());
+      if (served || interactive) noteInventory(pi, engine, ctx);
       served = engine.observe(interactive, Date.now());
       seen = { ctx, engine, leaf: ctx.sessionManager.getLeafId() };
       if (served || ctx.hasUI) watcher ??= watch(new WeakRef(checkIdle));
@@ -101,7 +102,7 @@ export function registerDashboard(link: Link): void {
   });
 
   link.command("context-map", "Show what fills the context, here and in a browser", async (engine, args, ctx) => {
-    engine.noteSystemPrompt(ctx.getSystemPrompt());
+    noteInventory(pi, engine, ctx);
     const reply = engine.contextMap(args, ctx.hasUI, Date.now());
     if (ctx.mode === "tui" && !args.trim()) (await import("./dashboard-browser.ts")).openOnce(engine);
     return reply;

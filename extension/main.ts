@@ -9,6 +9,7 @@ import { registerMaxContext } from "./max-context.ts";
 import { registerPcn } from "./pcn.ts";
 import { registerRecall } from "./recall.ts";
 import { registerRemoved } from "./removed.ts";
+import { Shelf } from "./shelf.ts";
 import { registerSummariser } from "./summariser.ts";
 import { registerSweepLine } from "./sweep-line.ts";
 import { registerView } from "./view.ts";
@@ -29,7 +30,7 @@ export function register(pi: ExtensionAPI): string | undefined {
   const missing = NEEDED.find((name) => typeof pi[name] !== "function");
   if (missing) return `it cannot run in this Pi, whose extension API has no ${missing}`;
   const link = new Link(pi, addon);
-  registerView(link);
+  registerView(link, new Shelf(link));
   registerRecall(link);
   registerPcn(link);
   registerSummariser(link);

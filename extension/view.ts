@@ -3,6 +3,7 @@ import { align, type Slot } from "./align.ts";
 import { applyChange, NO_USAGE } from "./changes.ts";
 import type { Link } from "./link.ts";
 import type { Message } from "./messages.ts";
+import type { Shelf } from "./shelf.ts";
 
 function shape(link: Link, sent: Message[], found: (Slot | undefined)[]): Message[] {
   const messages: Message[] = [];
@@ -44,7 +45,7 @@ function timeFirstTokens(link: Link): void {
   });
 }
 
-export function registerView(link: Link): void {
+export function registerView(link: Link, shelf: Shelf): void {
   const { pi, mirror } = link;
 
   for (const event of ["session_start", "session_tree", "session_compact", "model_select"] as const) {
@@ -70,10 +71,11 @@ export function registerView(link: Link): void {
     const { found, altered } = align(mirror.slots, event.messages);
     link.altered = altered;
     for (const id of altered) link.asShown.delete(id);
+    shelf.omitVoided(ctx, event.messages);
     link.safely(ctx, (engine) => {
       link.prepare(engine, ctx);
       link.refresh(ctx);
     });
-    return { messages: shape(link, event.messages, found) };
+    return { messages: shape(link, ...shelf.declareLate(event.messages, found)) };
   });
 }

@@ -14,6 +14,28 @@ file?: string, isFork: boolean,
  */
 isHeadless: boolean, };
 
+export type ActiveTool = { name: string, description: string,
+/**
+ * Its schema, as JSON.
+ */
+parameters: string, guidelines: Array<string>,
+/**
+ * As Pi names it: `builtin`, `npm:pi-web-access`, `cli`.
+ */
+source: string,
+/**
+ * The file of the extension that registered it.
+ */
+path: string,
+/**
+ * Its group, such as an MCP server.
+ */
+namespace: string | null,
+/**
+ * Other tools are called through it.
+ */
+reachesTools: boolean, };
+
 /**
  * Money is in US dollars.
  */
@@ -194,7 +216,7 @@ mayCompact: boolean,
 /**
  * The time to a reply's first token would tell whether the server has a cache.
  */
-wantsTiming: boolean, notices: Array<string>, };
+wantsTiming: boolean, shelf: ShelfFrame | null, notices: Array<string>, };
 
 export type HeavyItem = { label: string, slice: Slice, tokens: number, };
 
@@ -217,6 +239,12 @@ export type Identity = { id: string, project: string,
 name: string | null, role: string | null, };
 
 export type Insight = { text: string, command: string, };
+
+export type Inventory = { systemPrompt: string,
+/**
+ * The active ones.
+ */
+tools: Array<ActiveTool>, };
 
 /**
  * The decision model as Pi knows it.
@@ -289,6 +317,23 @@ export type Off = { state: string,
  */
 remedy: string, };
 
+/**
+ * What is known as a prompt is about to be sent.
+ */
+export type Opening = { prompt: string,
+/**
+ * Pi's command line, and its setting of this name.
+ */
+arguments: Array<string>, defaultTools: Array<string>,
+/**
+ * The tools whose definitions Pi leaves out now, for us or for another extension.
+ */
+hidden: Array<string>,
+/**
+ * Pi has our loader. A list after `--tools` may leave it out.
+ */
+canLoad: boolean, };
+
 export type PastSession = { id: string, name: string | null, role: string | null,
 /**
  * Separated by commas.
@@ -349,7 +394,7 @@ more: number, };
 
 export type Reply = { text: string, level: Level,
 /**
- * To be stored before the text is shown.
+ * What the command decided. The extension stores it in Pi's session before it shows the text.
  */
 record: DecisionRecord | null, };
 
@@ -362,6 +407,25 @@ export type Selection = {
 filter: string, bySize: boolean, };
 
 export type Share = { slice: Slice, tokens: number, percent: number, };
+
+/**
+ * What the extension needs in order to keep the shelf out of requests.
+ */
+export type ShelfFrame = {
+/**
+ * The loader's description is this, then the line of each tool that is active.
+ */
+head: string, tools: Array<ShelfLine>, };
+
+export type ShelfLine = { name: string, line: string, hidden: boolean,
+/**
+ * It was loaded after the first request, and is declared at that point so that what came before stays cached.
+ */
+isLate: boolean,
+/**
+ * The first reply since then. Until there is one, that point is the end of the request.
+ */
+before: string | null, };
 
 /**
  * How much of a file the next request holds.
@@ -420,6 +484,15 @@ fault?: string, };
  * The data of a `pcn-sweep` entry, which the terminal draws and the model is never sent. This is a stored format.
  */
 export type SweepLine = { summary: string, items: Array<string>, };
+
+/**
+ * How other extensions have left the system messages of a request.
+ */
+export type SystemMessages = { count: number,
+/**
+ * One has replaced the whole system prompt, so Pi will merge them all.
+ */
+isForced: boolean, };
 
 export type Toggles = { save: boolean, think: boolean,
 /**

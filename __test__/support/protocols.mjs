@@ -57,6 +57,8 @@ const responses = {
         return { kind: "thinking", text: item.summary[0].text, signature: item.encrypted_content, itemId };
       if (type === "function_call") return { kind: "call", id, text: item.arguments, itemId };
       if (type === "function_call_output") return { kind: "result", id, ...contentOf(item.output) };
+      // Tools that are declared in the middle of a conversation.
+      if (/^(additional_tools|tool_search_)/.test(type)) return { kind: "system", text: JSON.stringify(item) };
       const text = typeof item.content === "string" ? item.content : item.content.map(({ text }) => text).join("");
       return { kind: ["user", "assistant"].includes(item.role) ? item.role : "system", text, itemId, phase };
     }),

@@ -8,7 +8,11 @@ use std::{
 
 use parking_lot::Mutex;
 use pcn_core::{
-    model::{session::Session, view::Record},
+    model::{
+        inventory::{Habits, Inventory},
+        session::Session,
+        view::Record,
+    },
     policy::{
         Limit, Pruner, Pruning, Settings, ceiling,
         recall::{Fetch, Recall},
@@ -49,14 +53,13 @@ pub struct Engine {
     /// clears the files that the user is reading.
     captures: Option<Arc<Mutex<Folder>>>,
     comparisons: Comparisons,
-    /// The instruction files in the system prompt, with their estimated tokens.
-    instructions: Vec<(String, u32)>,
+    inventory: Inventory,
 }
 
 impl Engine {
     pub fn new(place: Place) -> Self {
         let pruner = Pruner::new(Session::new(&place.cwd, &place.home), Settings::default());
-        let (config_files, limit_file, ledger, store, curator, toggles, captures, comparisons, instructions) =
+        let (config_files, limit_file, ledger, store, curator, toggles, captures, comparisons, inventory) =
             Default::default();
         let mut engine = Self {
             place,
@@ -70,7 +73,7 @@ impl Engine {
             toggles,
             captures,
             comparisons,
-            instructions,
+            inventory,
         };
         engine.reload_config();
         engine.reload_limit();
@@ -199,12 +202,20 @@ impl Engine {
     }
 
     pub fn map(&self, detail: Detail) -> ContextMap {
-        ContextMap::of(self.session(), self.settings(), &self.instructions, detail)
+        ContextMap::of(self.session(), self.settings(), &map::instruction_files(&self.inventory.system_prompt), detail)
     }
 
-    /// Lets the map name the instruction files.
-    pub fn note_system_prompt(&mut self, system_prompt: &str) {
-        self.instructions = map::instruction_files(system_prompt);
+    pub fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+
+    pub fn note_inventory(&mut self, inventory: Inventory) {
+        self.inventory = inventory;
+    }
+
+    /// Reads from the database how the user's sessions have used their tools.
+    pub fn habits(&self) -> Habits {
+        store::habits(self.database().as_deref())
     }
 
     /// The analytics database, unless analytics are off.

@@ -21,12 +21,6 @@ impl ContextEngine {
         Ok(())
     }
 
-    /// Lets the map name the instruction files.
-    #[napi(catch_unwind)]
-    pub fn note_system_prompt(&self, system_prompt: String) {
-        self.engine.lock().note_system_prompt(&system_prompt);
-    }
-
     /// Writes the last rows of a session that is ending, and gives the last notices.
     #[napi(catch_unwind)]
     pub fn leave(&self, now: f64) -> Vec<String> {

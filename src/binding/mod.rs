@@ -10,6 +10,7 @@ mod curator;
 mod dashboard;
 mod js;
 mod removed;
+mod shelf;
 #[cfg(test)]
 mod wire;
 

@@ -3,11 +3,12 @@
 use std::{any::type_name, collections::BTreeMap, fs};
 
 use pcn_core::{
-    model::bare_pi::PiCompaction,
+    model::{bare_pi::PiCompaction, inventory::Inventory},
     policy::{
         Frame,
         compaction::{CompactionAdvice, CompactionOutcome, CompactionReason, Occasion},
         recall::{Query, Recalled},
+        shelf::{Opening, SystemMessages},
     },
     report::{
         Reply,
@@ -66,6 +67,7 @@ fn the_generated_types_are_current() {
         Place, PiCompaction, Frame<'static>, Query, Recalled, Reply, Completion, Surroundings,
         Occasion, CompactionReason, CompactionAdvice, CompactionOutcome,
         Toggles, Difference, Selection, Listing, Contents,
+        Inventory, Opening, SystemMessages,
         Judge, JudgeRequest, JudgeOutcome, CuratorNotice,
         Start<'static>, History, Off, About, SweepLine,
     };

@@ -30,6 +30,8 @@ pub struct Model {
     pub cache_ttl_ms: Option<f64>,
     /// Pi sends an empty reasoning field where a message has none.
     pub fills_reasoning: bool,
+    /// Pi declares a new tool at its place in the conversation, so that all before it stays as it was.
+    pub adds_tools_in_place: bool,
 }
 
 impl Model {
@@ -39,6 +41,13 @@ impl Model {
         let is_deepseek = provider == "deepseek" || model.string_at("baseUrl").to_lowercase().contains("deepseek.com");
         let fills = || model.field("compat")?.field("requiresReasoningContentOnAssistantMessages")?.boolean();
         let seconds = || model.field("promptCache")?.field(if long_retention { "long" } else { "short" })?.number();
+        let supports = |what: &str| model.field("compat").is_some_and(|compat| compat.is_true_at(what));
+        let additions = [
+            "supportsMidConvoToolChanges",
+            "supportsMidConvoToolAdditions",
+            "supportsAdditionalTools",
+            "supportsToolSearch",
+        ];
         Self {
             api: model.string_at("api"),
             provider,
@@ -52,6 +61,7 @@ impl Model {
             cost: model.field("cost").map(|cost| Cost::read(&cost)).unwrap_or_default(),
             cache_ttl_ms: seconds().map(|seconds| 1000.0 * seconds),
             fills_reasoning: fills().unwrap_or(is_deepseek) && model.is_true_at("reasoning"),
+            adds_tools_in_place: supports("supportsMidConvoSystemMessages") && additions.into_iter().any(supports),
         }
     }
 

@@ -3,6 +3,7 @@
 pub mod bare_pi;
 pub mod catalogue;
 pub mod entry;
+pub mod inventory;
 pub mod json;
 pub mod route;
 pub mod session;

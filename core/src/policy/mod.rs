@@ -14,6 +14,7 @@ mod pruner;
 pub mod recall;
 pub mod rules;
 mod settings;
+pub mod shelf;
 pub(crate) mod thinking;
 
 pub use notices::Notices;

@@ -9,6 +9,7 @@ use super::{
     compaction::{self, CompactionAdvice, CompactionOutcome, CompactionPlan, CompactionReason, Occasion, Pacing},
     limit, planner,
     rules::{self, Reach, Scope},
+    shelf::{self, ShelfFrame},
     thinking,
 };
 use crate::{
@@ -44,6 +45,7 @@ pub struct Frame<'a> {
     pub may_compact: bool,
     /// The time to a reply's first token would tell whether the server has a cache.
     pub wants_timing: bool,
+    pub shelf: Option<ShelfFrame>,
     pub notices: Vec<String>,
 }
 
@@ -251,7 +253,14 @@ impl Pruner {
         let wants_timing = self.session.cache_facts().wants_timing(&self.session.route);
         let Session { transcript, view, meter, .. } = &mut self.session;
         let stale_usage = view.changed_from.is_some() || meter.compacted;
-        Frame { changes: view.render(transcript), stale_usage, may_compact, wants_timing, notices: self.notices.take() }
+        Frame {
+            changes: view.render(transcript),
+            stale_usage,
+            may_compact,
+            wants_timing,
+            shelf: shelf::frame(transcript),
+            notices: self.notices.take(),
+        }
     }
 
     /// The compaction that we should start now, if any. `pi_has_cut` says whether Pi's own `/compact` would find

@@ -112,6 +112,7 @@ fn miss(session: &Session, step: usize) -> Option<String> {
         MissCause::ModelSwitch => "the model changed",
         MissCause::Expiry => "the cache had expired",
         MissCause::Ours(Cause::Neighbour) => "another extension changed a message",
+        MissCause::Ours(Cause::Shelf) => "a shelved tool was loaded",
         MissCause::Ours(_) if sweeps_before(session, step).is_empty() => "a restore, a pin or /ctx think",
         MissCause::Other => "cause unknown",
         MissCause::Ours(_) | MissCause::Compaction => return None,

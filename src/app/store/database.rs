@@ -102,10 +102,18 @@ impl Database {
             |row| row.get(0),
         )?;
         for row in batch.rows.iter().filter(|row| row.at >= since) {
-            let CallRow { entry, at, kind, model, cost, bare_cost, view_tokens } = row;
+            let CallRow { entry, at, kind, model, cost, bare_cost, view_tokens, tools } = row;
             let mut insert =
                 transaction.prepare_cached("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
-            insert.execute(params![entry, at, kind, batch.session, model, cost, bare_cost, view_tokens])?;
+            let added = insert.execute(params![entry, at, kind, batch.session, model, cost, bare_cost, view_tokens])?;
+            // A step that a fork or another branch repeats counts once.
+            for (name, calls) in tools.iter().filter(|_| added > 0) {
+                let mut count = transaction.prepare_cached(
+                    "INSERT INTO tools VALUES (?1, ?2, ?3, 1, ?4, iif(?4, ?3, NULL)) ON CONFLICT DO UPDATE \
+                     SET steps = steps + 1, calls = calls + ?4, used_at = iif(?4, ?3, used_at)",
+                )?;
+                count.execute(params![name, batch.session, at, calls])?;
+            }
         }
         if batch.is_last {
             transaction.execute("UPDATE sessions SET recording_since = NULL WHERE id = ?", [&batch.session])?;
@@ -114,6 +122,7 @@ impl Database {
         // Finding the sessions that have no calls left reads every row, so it is done once an hour.
         if batch.keep_from > self.expired_to + HOUR {
             transaction.execute("DELETE FROM sessions WHERE id NOT IN (SELECT session FROM calls)", [])?;
+            transaction.execute("DELETE FROM tools WHERE session NOT IN (SELECT id FROM sessions)", [])?;
             self.expired_to = batch.keep_from;
         }
         Ok(transaction.commit()?)
@@ -134,6 +143,7 @@ fn begin(connection: &mut Connection) -> Result<Transaction<'_>, Fault> {
         _ => include_str!("upgrade-1.sql"),
     };
     transaction.execute_batch(script)?;
+    transaction.execute_batch(include_str!("tools.sql"))?;
     transaction.pragma_update(None, "application_id", APPLICATION)?;
     transaction.pragma_update(None, "user_version", FORMAT)?;
     Ok(transaction)

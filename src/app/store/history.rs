@@ -15,7 +15,7 @@ use super::{
 };
 
 /// Readers do not wait for writers, only for a process that is recovering or upgrading the file.
-const PATIENCE: Duration = Duration::from_millis(200);
+pub(super) const PATIENCE: Duration = Duration::from_millis(200);
 
 /// When the database and its write-ahead log were last modified, and their sizes.
 pub type Stamp = [Option<(SystemTime, u64)>; 2];

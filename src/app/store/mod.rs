@@ -1,6 +1,7 @@
 //! Analytics. One thread for each process writes them to SQLite, so that no hook waits for the disk.
 
 mod database;
+mod habits;
 mod history;
 mod rows;
 
@@ -10,6 +11,7 @@ use std::{
 };
 
 use database::{Database, Fault, PATIENCE};
+pub use habits::habits;
 pub use history::{History, Stamp};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;

@@ -1,4 +1,4 @@
-//! The rows that a session adds to the database. They hold sizes and costs, never a conversation's text.
+//! The rows that a session adds to the database. They hold sizes, costs and the names of tools, never a conversation's text.
 
 use pcn_core::{model::session::Session, report::ledger::Ledger};
 
@@ -13,6 +13,8 @@ pub struct CallRow {
     pub cost: f64,
     pub bare_cost: f64,
     pub view_tokens: u32,
+    /// For the table `tools`: each that was on offer, and how often the step called it.
+    pub tools: Vec<(String, u32)>,
 }
 
 /// How much of the branch has been handed to the writer.
@@ -38,6 +40,7 @@ impl Recorded {
                 cost: call.usage.cost,
                 bare_cost: line.bare_cost,
                 view_tokens: line.sent,
+                tools: call.tools.iter().map(|name| (name.clone(), transcript.steps[step].calls_of(name))).collect(),
             }
         });
         let spending = meter.spending[std::mem::replace(&mut self.spending, meter.spending.len())..].iter();
@@ -49,6 +52,7 @@ impl Recorded {
             cost: spent.usage.cost,
             bare_cost: ledger.bare_cost_of(spent),
             view_tokens: 0,
+            tools: Vec::new(),
         });
         steps.chain(spending).collect()
     }

@@ -21,8 +21,12 @@ pub struct ModelCall {
     pub size: Size,
     pub scale: f64,
     pub weights: Weights,
-    /// Estimated tokens of our hint and recall tool.
+    /// Estimated tokens of our hint and our tools.
     pub overhead: u32,
+    /// Estimated tokens that the shelf kept out.
+    pub shelved: u32,
+    /// The tools that were on offer, shelved ones too.
+    pub tools: Arc<[String]>,
     /// The first message that the last compaction had kept, and that compaction's own message.
     pub live_from: usize,
     pub compaction: Option<usize>,

@@ -21,7 +21,7 @@ use crate::{
         catalogue::{Catalogue, Model, ModelName},
         entry::{Entry, Kind},
         route::{Prices, Route},
-        transcript::{Message, RECALL_TOOL, Transcript},
+        transcript::{LOAD_TOOL, Message, RECALL_TOOL, Transcript},
         view::{Cause, Content, Decision, FORMAT, Record, Shape, Shown, Size, View, Withheld, omit_bound},
     },
     text::tokens,
@@ -29,6 +29,11 @@ use crate::{
 
 /// The name of our section of the system prompt.
 pub const HINT_SECTION: &str = "pcn";
+
+/// Whether this package added the tool or the section of this name.
+fn is_ours(is_tool: bool, name: &str) -> bool {
+    if is_tool { name == RECALL_TOOL || name == LOAD_TOOL } else { name == HINT_SECTION }
+}
 
 #[derive(Debug, Default)]
 pub struct Session {
@@ -41,7 +46,7 @@ pub struct Session {
     pub route: Arc<Route>,
     /// The messages that records of version 1 removed, until an upgrade has written their folds again.
     pub removed_in_version_1: Vec<usize>,
-    /// The last system message that added or changed our hint or our tool.
+    /// The last system message that added or changed our hint or one of our tools.
     pub redeclared_at: Option<usize>,
     /// How many of our records could not be read, and are therefore not applied.
     pub unreadable: usize,
@@ -109,8 +114,17 @@ impl Session {
         }
         self.view.note_restores(&self.transcript, &record.decisions);
         for decision in record.decisions {
-            if let Decision::Acknowledge { unreadable } = decision {
-                self.acknowledged = unreadable;
+            match &decision {
+                Decision::Acknowledge { unreadable } => self.acknowledged = *unreadable,
+                Decision::Shelve { tools } => self.transcript.shelve(tools.clone(), entry.at),
+                Decision::Load { tools } => {
+                    if tools.iter().any(|name| self.transcript.shelf.hides(name)) {
+                        self.meter.disturbed = true;
+                        self.meter.rewritten.get_or_insert(Cause::Shelf);
+                    }
+                    self.transcript.load(tools);
+                }
+                _ => {}
             }
             self.view.apply(&self.transcript, decision, entry.at);
         }
@@ -152,7 +166,7 @@ impl Session {
             Kind::Compaction => self.note_compaction(&entry),
             Kind::System => {
                 self.meter.disturbed = true;
-                if entry.parts.iter().any(|part| part.name == HINT_SECTION || part.name == RECALL_TOOL) {
+                if entry.parts.iter().any(|part| is_ours(part.is_tool, &part.name)) {
                     self.watched_from.get_or_insert(index);
                     self.redeclared_at = Some(index);
                 }
@@ -201,7 +215,7 @@ impl Session {
             meter.calibration.expect_replayed_reasoning();
         }
         view.weights = meter.calibration.weights();
-        let is_ours = |(is_tool, name): &(bool, String)| name == if *is_tool { RECALL_TOOL } else { HINT_SECTION };
+        let ours = transcript.system.iter().filter(|((is_tool, name), _)| is_ours(*is_tool, name));
         let pause_ms = meter.cache_touched_at.replace(reply.at).map_or(0.0, |touched| reply.at - touched);
         let lifetime = lifetime.into_iter().chain(meter.cache_facts(route).lifetime_ms(route)).reduce(f64::min);
         let call = ModelCall {
@@ -212,7 +226,9 @@ impl Session {
             size: view.size(transcript),
             scale: meter.scale(),
             weights: view.weights,
-            overhead: transcript.system.iter().filter(|(part, _)| is_ours(part)).map(|(_, tokens)| tokens).sum(),
+            overhead: ours.map(|(_, tokens)| tokens).sum(),
+            shelved: transcript.shelf.tokens(),
+            tools: Arc::clone(&transcript.shelf.offered),
             live_from: transcript.live_from,
             compaction: transcript.compaction,
             pause_ms,
@@ -245,6 +261,11 @@ impl Session {
     /// Whether the selected model hands each request to another, so that the next may go to one not seen before.
     pub fn is_routed(&self) -> bool {
         self.selected.as_ref().is_some_and(Model::is_router)
+    }
+
+    /// Whether a tool can be added to the next request without changing what was sent before.
+    pub fn adds_tools_in_place(&self) -> bool {
+        self.route.model.adds_tools_in_place && !self.is_routed()
     }
 
     /// Turns the view to the model that is expected to answer next. Behind a router that is the last one that did.
@@ -317,8 +338,9 @@ impl Session {
         self.meter.calibrated(self.size().view)
     }
 
+    /// The same with nothing removed and nothing shelved.
     pub fn raw_tokens(&self) -> u32 {
-        self.meter.calibrated(self.size().raw)
+        self.meter.calibrated(self.size().raw.saturating_add(self.transcript.shelf.tokens()))
     }
 
     pub fn shown(&self, index: usize) -> Shown<'_> {

@@ -7,6 +7,7 @@ mod purpose;
 mod refs;
 mod reuse;
 mod selection;
+mod shelf;
 
 use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
@@ -15,16 +16,17 @@ use ahash::AHashMap;
 pub use call::{Action, Call, Output, RECALL_TOOL, Touch, flatten};
 pub use files::{File, FileId, Files};
 pub use message::{LARGEST_TEXT, Message, Purpose, text_of};
-pub use purpose::asks_user;
+pub use purpose::{asks_user, words};
 pub use refs::Ref;
 pub use reuse::{MOST_COPIES, stops_short};
+pub use shelf::{LOAD_TOOL, Shelf, Shelved};
 
 use crate::{
     model::{
-        entry::{Entry, EntryCall, Kind, SystemPart},
+        entry::{Entry, EntryCall, Kind},
         route::{Family, Route},
     },
-    text::{names, tokens},
+    text::names,
 };
 
 /// One model call: an assistant message with its tool results.
@@ -43,6 +45,11 @@ impl Step {
         self.calls.iter().filter_map(|call| call.result)
     }
 
+    /// How often it calls this tool, from a script too.
+    pub fn calls_of(&self, tool: &str) -> u32 {
+        self.calls.iter().flat_map(Call::with_nested).filter(|call| call.tool == tool).count() as u32
+    }
+
     pub fn last_result(&self) -> Option<usize> {
         self.results().max()
     }
@@ -59,6 +66,8 @@ pub struct Transcript {
     pub files: Files,
     /// Tokens of the system prompt's sections and of the tools in force, by whether it is a tool, and name.
     pub system: BTreeMap<(bool, String), u32>,
+    /// The tools that are active but left out of `system`.
+    pub shelf: Shelf,
     /// Messages before this one are out of the view since the last compaction.
     pub live_from: usize,
     /// The summary that stands for them.
@@ -176,15 +185,6 @@ impl Transcript {
             file.instructs |= purpose::is_instruction_file(&file.path);
         }
         call
-    }
-
-    fn update_system(&mut self, parts: Vec<SystemPart>) {
-        for SystemPart { name, is_tool, text } in parts {
-            match tokens::estimate(&text) {
-                0 => self.system.remove(&(is_tool, name)),
-                tokens => self.system.insert((is_tool, name), tokens),
-            };
-        }
     }
 
     /// Pairs a result with the first open call of that id in the last step: ids get reused.

@@ -19,7 +19,7 @@ const WHOLE_LISTS: &[&str] = &["todos", "todoList", "todo_list", "plan"];
 const MOST_SOURCES: usize = 8;
 
 /// The words of a tool's name: `AskUser` and `ask_user` both give `ask` and `user`.
-fn words(tool: &str) -> Vec<String> {
+pub fn words(tool: &str) -> Vec<String> {
     let parts = tool.as_bytes().chunk_by(|a, b| {
         a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
     });

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::model::transcript::Message;
+use crate::model::transcript::{Message, Shelved};
 
 /// In version 1 the text of a fold was a line of a user-role note. Such records are still read.
 pub const FORMAT: u32 = 2;
@@ -37,6 +37,8 @@ pub enum Cause {
     Upgrade,
     /// The curator's judge answered. That alone changes no request.
     Curator,
+    /// Tools were shelved or loaded.
+    Shelf,
 }
 
 /// A change to the view. Targets are the ids of Pi's session entries.
@@ -88,6 +90,14 @@ pub enum Decision {
     /// The judge's answers to one batch.
     Judge {
         verdicts: Vec<Verdict>,
+    },
+    /// Leaves the definitions of these tools out of requests, in place of any that were shelved before.
+    Shelve {
+        tools: Vec<Shelved>,
+    },
+    /// Takes tools off the shelf for good.
+    Load {
+        tools: Vec<String>,
     },
 }
 

@@ -197,7 +197,7 @@ impl View {
                 self.pins.add(pinned);
             }
             Decision::UndoRestore => self.undo_restore(transcript),
-            Decision::Acknowledge { .. } => {}
+            Decision::Acknowledge { .. } | Decision::Shelve { .. } | Decision::Load { .. } => {}
             Decision::Stopgap { through, text } => self.stopgap = find(&through).map(|last| (last + 1, text)),
             Decision::Unpin { pin } => self.pins.remove(&pin),
             Decision::Judge { verdicts } => self.verdicts.add(verdicts, transcript.steps.len()),
@@ -261,6 +261,7 @@ impl View {
                 removed.min()?
             }
             Decision::Unpin { .. } | Decision::Judge { .. } | Decision::Acknowledge { .. } => return None,
+            Decision::Shelve { .. } | Decision::Load { .. } => return None,
             Decision::RestoreAll => {
                 (transcript.live_from..self.shapes.len()).find(|&index| self.is_removed(transcript, index))?
             }

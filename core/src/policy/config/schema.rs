@@ -85,6 +85,12 @@ section! { Config,
     compaction: Compaction = Compaction::default(),
     system_hint: SystemHint = SystemHint::default(),
     curator: Curator = Curator::default(),
+    tools: Tools = Tools::default(),
+}
+
+section! { Tools,
+    shelve: bool = true,
+    keep: Globs = Globs::of(&[]),
 }
 
 section! { Strategies,

@@ -81,6 +81,8 @@ fn shares(session: &Session) -> impl Iterator<Item = (&'static str, f64)> {
             *weights.entry(name).or_insert(0.0) += f64::from(tokens) * calls as f64;
         }
     }
+    let shelved: f64 = meter.calls.iter().map(|call| f64::from(call.shelved)).sum();
+    weights.insert("shelved tools", shelved);
     // What has been restored leaves no trace of its rule.
     if weights.values().all(|weight| *weight == 0.0) {
         weights = BTreeMap::from([("other", 1.0)]);

@@ -2,7 +2,7 @@
 
 use crate::model::{
     session::Session,
-    transcript::{Action, Call},
+    transcript::{Action, Call, LOAD_TOOL},
 };
 
 /// A model reads a file again after this many steps whether or not it still has it.
@@ -19,8 +19,11 @@ pub fn in_step(session: &Session, step: usize, bare_from: usize) -> (usize, u32)
         !calls.is_empty() && calls.iter().all(|call| repeats_removed(session, step, call, 0))
     };
     let is_task = step >= LONGEST_DETOUR && (step - LONGEST_DETOUR..step).all(only_repeats);
-    let is_detour =
-        |call: &&Call| call.action == Action::Recall || (!is_task && repeats_removed(session, step, call, bare_from));
+    let is_detour = |call: &&Call| {
+        call.action == Action::Recall
+            || call.tool == LOAD_TOOL
+            || (!is_task && repeats_removed(session, step, call, bare_from))
+    };
     let tokens = |call: &Call| call.tokens + call.result.map_or(0, |index| transcript.messages[index].tokens);
     transcript.steps[step]
         .calls

@@ -105,7 +105,9 @@ impl Ledger {
     fn excess(&self, session: &Session, call: &ModelCall, bare: Bare) -> f64 {
         let real_summary = call.compaction.map_or(0, |index| session.transcript.messages[index].tokens);
         let other_history = self.before[call.live_from][0] - self.before[bare.from][0];
-        f64::from(call.size.raw) - f64::from(call.size.view) + other_history + f64::from(bare.summary)
+        f64::from(call.size.raw) + f64::from(call.shelved) - f64::from(call.size.view)
+            + other_history
+            + f64::from(bare.summary)
             - f64::from(real_summary + call.overhead)
             - self.detours_in(session, bare)
     }
@@ -135,7 +137,7 @@ impl Ledger {
             let summarised = self.before[cut][1] - self.before[bare.from][1] + f64::from(bare.summary);
             summary_cost = bare_pi::summary_cost(&prices(0.0), summarised * call.scale);
             // Only the system prompt and the tools stay cached.
-            let fixed = f64::from(transcript.system_tokens()) * call.scale;
+            let fixed = (f64::from(transcript.system_tokens()) + f64::from(call.shelved)) * call.scale;
             bare = Bare { from: cut, summary: SUMMARY_TOKENS, cached: bare.cached.min(fixed), ..bare };
         }
         // With compaction off, bare Pi could not have gone on past the window.

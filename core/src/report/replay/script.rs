@@ -14,7 +14,7 @@ use crate::model::{
     entry::{Entry, Kind},
     route::Route,
     session::{Caching, Calibration, HINT_SECTION, SMALLEST_MISS, Session},
-    transcript::RECALL_TOOL,
+    transcript::{LOAD_TOOL, RECALL_TOOL},
 };
 
 /// What the provider really did for one step.
@@ -143,15 +143,17 @@ fn facts_of(session: &Session, step: usize, route: Arc<Route>) -> Facts {
     Facts { route, missed, may_warm: was_warmed || (call.had_expired && !session.sweeps.is_empty()) }
 }
 
-/// The entries without what this package added: its records, its hint and tool, and the steps that only recalled.
+/// The entries without what this package added: its records, its hint and tools, and the steps that only called
+/// those. Pi's system messages declare shelved tools too, so they count again.
 fn as_bare_pi(mut entries: Vec<Entry>, was_forced: impl Fn(&Entry) -> bool) -> Vec<Entry> {
     let mut recalls = AHashSet::new();
+    let is_ours = |tool: &str| tool == RECALL_TOOL || tool == LOAD_TOOL;
     for entry in &mut entries {
-        entry.parts.retain(|part| part.name != HINT_SECTION && part.name != RECALL_TOOL);
+        entry.parts.retain(|part| part.name != HINT_SECTION && !is_ours(&part.name));
         let is_dropped = match entry.kind {
             Kind::Assistant => {
                 let calls = entry.calls.len();
-                recalls = entry.calls.extract_if(.., |call| call.name == RECALL_TOOL).map(|call| call.id).collect();
+                recalls = entry.calls.extract_if(.., |call| is_ours(&call.name)).map(|call| call.id).collect();
                 entry.failed || (calls > 0 && entry.calls.is_empty())
             }
             Kind::Result => recalls.contains(&entry.target),
