@@ -129,11 +129,7 @@ test("in a fork with a high version number and another API, it stands aside with
   writeFiles(pi.scratch, { "fork.ts": fork });
   pi.options.args = ["-e", join(pi.scratch, "fork.ts")];
   assert.match(
-<<<<<<< HEAD
-    await noticeOfUnshapedRun(pi),
-=======
     await noticeOfRunWithoutUs(pi),
->>>>>>> screens
     /cannot run in this Pi, whose extension API has no registerEntryRenderer/,
   );
 });
