@@ -57,3 +57,24 @@ for (const [name, after] of Object.entries(MERGERS)) {
     assert.deepEqual((await loadInMidRun(t, IN_PLACE.anthropic, { after })).after.thoughts, []);
   });
 }
+
+for (const [name, model] of Object.entries({ "in place": IN_PLACE.anthropic, "at the start": PROVIDERS.anthropic })) {
+  test(`a tool that the user restores while a reply is on its way is declared ${name}, in valid requests`, async (t) => {
+    const pi = seedHistory(await startThinker(t, model, { before: toolbox() }));
+    pi.model.allowsSweeps = true;
+    const interrupted = async () => {
+      await pi.command("/removed restore deploy");
+      return idle(1)[0];
+    };
+    const last = await pi.prompt("Work.", idle(1), interrupted, idle(1));
+    assert.deepEqual([defined(last), pi.model.faults], [["deploy"], []]);
+  });
+}
+
+test("an extension that adds to the system prompt before us sends the same one with every prompt", async (t) => {
+  const adds = `pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: systemPrompt + "\\nBe kind." }));`;
+  const pi = seedHistory(await startThinker(t, PROVIDERS.anthropic, { before: toolbox(undefined, adds) }));
+  const first = await pi.prompt("Work.");
+  assert.deepEqual(defined(first), []);
+  assertExtends(await pi.prompt("Go on."), first);
+});

@@ -17,6 +17,7 @@ async function run({ packages = PACKAGES, model = GPT, history, steps = [], ...o
   const pi = await Pi.create({ models: [model], files: project(40), settings, alone: true, ...options });
   try {
     if (history) seedHistory(pi, { sessions: 30, tokens: 20_000, ...history });
+    pi.model.caches = model !== UNCACHED;
     await pi.start();
     await pi.prompt("Review the code.", steps);
     return pi.model;
@@ -40,14 +41,17 @@ for (const [name, used] of Object.entries({ ...owned, ...mainTools, nothing: [] 
   console.log(`  ${name} in use: ${tokens}, ${less(unshelved)} less than no shelf, ${less(bare)} less than bare Pi`);
 }
 
-const history = { tools, used: owned["pi-mcp-adapter"] };
 const use = call("process", { action: "list" });
 const TASKS = {
   "5 steps": () => reads(4),
   "81 steps": () => [...reads(40), ...idle(40)],
   "82 steps, one needing a shelved tool": (loads) => [...reads(40), ...loads, use, ...idle(40)],
 };
-for (const [route, model] of Object.entries({ "Claude, in place": IN_PLACE, GPT, "No cache price": UNCACHED })) {
+for (const [route, model] of Object.entries({ "Claude, in place": IN_PLACE, GPT, "No cache": UNCACHED })) {
+  // Some packages load their own tools lazily where the model takes them in place.
+  const whole = await first({ model });
+  const history = { tools: toolsOf(whole), used: owned["pi-mcp-adapter"] };
+  console.log(`${route}, first request: ${whole.tokens} without the shelf, ${(await first({ model, history })).tokens} with it`);
   for (const [task, steps] of Object.entries(TASKS)) {
     const off = await run({ model, steps: steps([]) });
     const on = await run({ model, history, steps: steps([load("process")]) });

@@ -102,7 +102,6 @@ export function registerDashboard(link: Link): void {
   });
 
   link.command("context-map", "Show what fills the context, here and in a browser", async (engine, args, ctx) => {
-    noteInventory(pi, engine, ctx);
     const reply = engine.contextMap(args, ctx.hasUI, Date.now());
     if (ctx.mode === "tui" && !args.trim()) (await import("./dashboard-browser.ts")).openOnce(engine);
     return reply;

@@ -12,6 +12,7 @@ import {
 import type { ContextEngine } from "../index.js";
 import type { Addon } from "./addon.ts";
 import type { Slot } from "./align.ts";
+import { noteInventory } from "./inventory.ts";
 import { type Message, RECORD_TYPE } from "./messages.ts";
 import { Mirror } from "./mirror.ts";
 import { answer, causeOf, notice } from "./output.ts";
@@ -186,7 +187,9 @@ export class Link {
       },
       handler: async (args, ctx) => {
         try {
-          const reply = await run(this.sync(ctx), args, ctx);
+          const engine = this.sync(ctx);
+          noteInventory(this.pi, engine, ctx);
+          const reply = await run(engine, args, ctx);
           if (reply) this.reply(ctx, reply);
         } catch (error) {
           this.mirror.forget();

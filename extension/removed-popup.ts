@@ -179,9 +179,12 @@ export class Popup implements Component, Focusable {
       return [theme.fg("muted", this.#filter.getValue() ? "Nothing matches." : "Nothing is out of the context.")];
     const nearest = Math.min(Math.max(this.#top, this.#selected - this.#page + 1), this.#selected);
     this.#top = clamp(nearest, rows.length - this.#page);
-    return rows.slice(this.#top, this.#top + this.#page).map((row) => {
+    const shown = rows.slice(this.#top, this.#top + this.#page);
+    // A shelved tool goes by its name, which is longer than a ref.
+    const refWidth = Math.max(6, ...shown.map(({ ref }) => ref.length));
+    return shown.map((row) => {
       const isSelected = row === this.#row;
-      const figures = `${isSelected ? "→" : " "} ${row.ref.padEnd(6)} ${row.size.padStart(5)}  ${row.when.padEnd(8)}  `;
+      const figures = `${isSelected ? "→" : " "} ${row.ref.padEnd(refWidth)} ${row.size.padStart(5)}  ${row.when.padEnd(8)}  `;
       const room = width - visibleWidth(figures);
       // The selected row's reason is below, so a narrow screen can do without the column.
       const what = fit(row.what, room < 40 ? room : Math.floor(room / 2));

@@ -172,7 +172,11 @@ export type ContextMap = { total: number,
 /**
  * The provider has not counted this context: there is no reply yet, or it has changed since the last one.
  */
-estimated: boolean, window: number, limit: number | null, keptOut: number, thinking: number, slices: Array<Share>, files: Array<MappedFile>, heaviest: Array<HeavyItem>, insights: Array<Insight>, };
+estimated: boolean, window: number, limit: number | null, keptOut: number, thinking: number, slices: Array<Share>,
+/**
+ * The system prompt and the tools. They are known before the first request.
+ */
+sources: Array<Source>, files: Array<MappedFile>, heaviest: Array<HeavyItem>, insights: Array<Insight>, };
 
 /**
  * The data of a `[jev removed]` entry. This is a stored format.
@@ -447,6 +451,33 @@ tally: string, removed: RemovedRows, id: string, project: string,
  * Its name in Pi, or else the start of its first prompt.
  */
 name: string | null, role: string | null, };
+
+export type Source = {
+/**
+ * The heaviest first.
+ */
+parts: Array<SourcePart>, name: string, slice: Slice, tokens: number,
+/**
+ * For 100 calls. None if the model has no prices.
+ */
+dollars: number | null,
+/**
+ * When it was last used, in words. Empty for text, whose use cannot be seen.
+ */
+used: string, };
+
+/**
+ * One row. Tokens are the provider's, estimated.
+ */
+export type SourcePart = { name: string, slice: Slice, tokens: number,
+/**
+ * For 100 calls. None if the model has no prices.
+ */
+dollars: number | null,
+/**
+ * When it was last used, in words. Empty for text, whose use cannot be seen.
+ */
+used: string, };
 
 /**
  * The data that is embedded in the page. A page can be saved and passed on, so this is always `Detail::Shareable`:

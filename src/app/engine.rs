@@ -1,7 +1,7 @@
 //! The engine of one Pi session: the core's `Pruner`, with the files and the services around it.
 
 use std::{
-    cell::{Ref, RefCell},
+    cell::{OnceCell, Ref, RefCell},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -20,7 +20,7 @@ use pcn_core::{
     report::{
         Detail, Reply,
         ledger::{Bill, Ledger},
-        map::{self, ContextMap},
+        map::ContextMap,
         misses::{Comparisons, Difference},
     },
     text::abbreviate,
@@ -30,6 +30,7 @@ use super::{
     about::About,
     capture::{Folder, MOST_BYTES},
     check::Check,
+    clock,
     curator::{Curator, Judge, JudgeOutcome, JudgeRequest},
     disk,
     error::Result,
@@ -54,6 +55,8 @@ pub struct Engine {
     captures: Option<Arc<Mutex<Folder>>>,
     comparisons: Comparisons,
     inventory: Inventory,
+    /// Read once for the map, which is drawn after every step.
+    habits: OnceCell<Habits>,
 }
 
 impl Engine {
@@ -74,6 +77,7 @@ impl Engine {
             captures,
             comparisons,
             inventory,
+            habits: OnceCell::new(),
         };
         engine.reload_config();
         engine.reload_limit();
@@ -202,7 +206,8 @@ impl Engine {
     }
 
     pub fn map(&self, detail: Detail) -> ContextMap {
-        ContextMap::of(self.session(), self.settings(), &map::instruction_files(&self.inventory.system_prompt), detail)
+        let habits = self.habits.get_or_init(|| self.habits());
+        ContextMap::of(self.session(), self.settings(), (&self.inventory, habits), detail, clock::now())
     }
 
     pub fn inventory(&self) -> &Inventory {

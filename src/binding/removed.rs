@@ -24,7 +24,9 @@ impl ContextEngine {
 
     #[napi(catch_unwind, ts_args_type = "ref: string, fetch: Fetch", ts_return_type = "wire.Contents")]
     pub fn removed_contents<'e>(&self, env: &'e Env, reference: String, fetch: FetchEntry) -> Result<Unknown<'e>> {
-        let contents = removed::contents(&self.engine.lock().recall(&fetching(&fetch)), &reference, Reader::Terminal);
+        let engine = self.engine.lock();
+        let contents =
+            removed::contents(&engine.recall(&fetching(&fetch)), engine.inventory(), &reference, Reader::Terminal);
         env.to_js_value(&contents.map_err(|error| Error::from_reason(error.to_string()))?)
     }
 }

@@ -59,16 +59,6 @@ impl Inventory {
         rest.rsplit_once(&format!("\n</{name}>")).map_or("", |(text, _)| text)
     }
 
-    /// The names of the sections that extensions have added. Pi puts those after its last one.
-    pub fn added_sections(&self) -> impl Iterator<Item = &str> {
-        let mut rest = self.system_prompt.rsplit_once("\n</cwd>").map_or("", |(_, rest)| rest);
-        std::iter::from_fn(move || {
-            let (name, text) = rest.trim_start().strip_prefix('<')?.split_once(">\n")?;
-            rest = text.split_once(&format!("\n</{name}>"))?.1;
-            Some(name)
-        })
-    }
-
     /// A tool's line in the system prompt's list of tools, after its name.
     pub fn snippet(&self, tool: &ActiveTool) -> &str {
         let opening = format!("- {}: ", tool.name);

@@ -85,6 +85,9 @@ fn offers(session: &Session, verb: &str) -> Vec<Offer> {
         let files = calls.iter().flat_map(|call| call.files());
         offers.extend(files.map(|file| (transcript.files.all[file].path.clone(), "file".into())));
     }
+    if matches!(verb, "restore" | "pin" | "show") {
+        offers.extend(transcript.shelf.hidden().map(|(tool, _)| (tool.name.clone(), "shelved tool".into())));
+    }
     let mut seen = ahash::AHashSet::new();
     // A file's name may hold characters that a terminal would act on.
     offers.retain(|(word, _)| !word.contains(char::is_control) && seen.insert(word.clone()));

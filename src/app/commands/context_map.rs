@@ -11,7 +11,7 @@ use pcn_core::{
     text::{abbreviate, one_line},
 };
 
-use super::{Forms, keywords, status, subject, table, unknown, usage};
+use super::{Forms, keywords, sources, status, subject, table, unknown, usage};
 use crate::app::{
     dashboard::{self, Shared, Snapshot, hub, page},
     disk,
@@ -21,6 +21,7 @@ use crate::app::{
 
 pub const FORMS: Forms = &[
     ("files", "every file, and how much of it the model sees; words after it filter the rows"),
+    ("sources", "what each tool and each part of the system prompt costs, and when it was last used"),
     ("stop", "stop the dashboard's server"),
 ];
 
@@ -34,6 +35,7 @@ pub fn run(shared: &Shared, arguments: &str, serves: bool, now: f64) -> Reply {
         ["disable"] if hub::stop_for_user() => Reply::info("The dashboard is stopped. /context-map starts it again."),
         ["disable"] => Reply::info("The dashboard is not running."),
         ["files" | "list", ..] => list_files(&shared.lock(), subject(arguments)),
+        ["sources" | "tools" | "system"] => Reply::info(sources::in_full(&shared.lock().map(Detail::Private).sources)),
         ["help"] => Reply::info(usage("context-map", FORMS)),
         _ => unknown("context-map", FORMS, arguments),
     }
@@ -81,9 +83,25 @@ fn write(engine: &Engine, name: &str, html: &str) -> Result<String> {
 }
 
 fn draw(map: &ContextMap) -> String {
-    if map.total == 0 {
-        return "The context is empty: nothing has been sent yet.".into();
-    }
+    let mut parts = Vec::new();
+    parts.push(if map.total == 0 {
+        "The context is empty: nothing has been sent yet.".into()
+    } else {
+        draw_slices(map)
+    });
+    parts.push(sources::in_short(&map.sources));
+    let heaviest = map.heaviest.iter().take(HEAVIEST);
+    let heaviest: String =
+        heaviest.map(|item| format!("\n  {:>5}  {}", abbreviate(item.tokens), one_line(&item.label, 66))).collect();
+    parts.extend((!heaviest.is_empty()).then(|| format!("Heaviest{heaviest}")));
+    parts.extend((!map.files.is_empty()).then(|| draw_files(&map.files, HEAVIEST)));
+    let insights: Vec<String> =
+        map.insights.iter().map(|insight| format!("{}  {}", insight.text, insight.command)).collect();
+    parts.extend((!insights.is_empty()).then(|| insights.join("\n")));
+    parts.join("\n\n")
+}
+
+fn draw_slices(map: &ContextMap) -> String {
     let mut head = format!("Context: {}{} tokens", if map.estimated { "about " } else { "" }, abbreviate(map.total));
     if map.window > 0 {
         head +=
@@ -98,16 +116,6 @@ fn draw(map: &ContextMap) -> String {
         let (name, bar) = (format!("{:?}", share.slice), "█".repeat(filled) + &"·".repeat(BAR as usize - filled));
         format!("  {name:9}  {bar}  {:>5}  {:>3}%", abbreviate(share.tokens), share.percent)
     }));
-    lines.push("\nHeaviest".into());
-    let heaviest = map.heaviest.iter().take(HEAVIEST);
-    lines.extend(heaviest.map(|item| format!("  {:>5}  {}", abbreviate(item.tokens), one_line(&item.label, 66))));
-    if !map.files.is_empty() {
-        lines.push(format!("\n{}", draw_files(&map.files, HEAVIEST)));
-    }
-    if !map.insights.is_empty() {
-        lines.push(String::new());
-        lines.extend(map.insights.iter().map(|insight| format!("{}  {}", insight.text, insight.command)));
-    }
     lines.join("\n")
 }
 

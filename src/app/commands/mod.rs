@@ -8,6 +8,7 @@ mod grammar;
 pub mod max_context;
 pub mod pcn;
 pub mod removed;
+mod sources;
 mod status;
 
 #[cfg(test)]

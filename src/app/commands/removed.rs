@@ -17,7 +17,7 @@ pub const FORMS: Forms = &[
     ("list", "what is out of the context; words after it filter the rows"),
     ("largest", "the same, by size"),
     ("show REF|PATH", "an item's original, and what is sent instead"),
-    ("restore REF|PATH|GLOB", "bring items back"),
+    ("restore REF|PATH|GLOB|TOOL", "bring items back"),
     ("restore all", "bring back all that can be"),
     ("undo", "take back the latest restore"),
     ("pin REF|PATH|GLOB", "bring items back until /pcn unpin"),
@@ -30,18 +30,20 @@ pub fn run(engine: &Engine, arguments: &str, fetch: Fetch, now: f64) -> pcn_core
         let listing = removed::listing(session, &Selection { filter: subject.into(), by_size }, now);
         Ok(Reply::info(table(listing)))
     };
+    let tools = || removed::unshelve(session, engine.inventory(), subject);
     match keywords.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] | ["list", ..] => list(false),
         ["largest", ..] => list(true),
         ["help"] => Ok(Reply::info(usage("removed", FORMS))),
         ["show", ..] => {
-            let Contents { original, stub } = removed::contents(&engine.recall(fetch), subject, Reader::Terminal)?;
+            let Contents { original, stub } =
+                removed::contents(&engine.recall(fetch), engine.inventory(), subject, Reader::Terminal)?;
             Ok(Reply::info(format!("Sent instead:\n{stub}\n\nOriginal:\n{original}")))
         }
         ["restore", "all"] => removed::restore_all(session, settings, now),
-        ["restore", ..] => removed::restore(session, settings, subject, now),
+        ["restore", ..] => tools().map_or_else(|| removed::restore(session, settings, subject, now), Ok),
         ["undo"] | ["undo", "restore"] => removed::undo(session, settings, now),
-        ["pin", ..] => removed::pin(session, settings, subject, now),
+        ["pin", ..] => tools().map_or_else(|| removed::pin(session, settings, subject, now), Ok),
         ["unpin", ..] => removed::unpin(session, subject),
         [word] if word.parse::<Ref>().is_ok() => run(engine, &format!("show {word}"), fetch, now),
         _ => Ok(unknown("removed", FORMS, arguments)),

@@ -79,5 +79,6 @@ pub fn saving(engine: &Engine) -> String {
 fn removed(engine: &Engine) -> String {
     let tally = Tally::of(&removed::items(engine.session()));
     let rules = tally.rules();
-    if rules.is_empty() { tally.to_string() } else { format!("{tally}; by reason: {rules}") }
+    let text = if rules.is_empty() { tally.to_string() } else { format!("{tally}; by reason: {rules}") };
+    removed::with_shelf(text, engine.session().transcript.shelf.hidden().count())
 }

@@ -100,7 +100,7 @@ pub fn open(wanted: &str, reference: &str) -> Result<Contents> {
     let shared = session(wanted)?;
     let engine = shared.lock();
     let fetch = |id: &str| read_entry(engine.about().file.as_deref()?, id);
-    removed::contents(&engine.recall(&fetch), reference, Reader::Page)
+    removed::contents(&engine.recall(&fetch), engine.inventory(), reference, Reader::Page)
 }
 
 /// The engine does not keep compacted text, and the server's threads cannot ask Pi for it, so they read Pi's file.

@@ -104,8 +104,11 @@ impl Snapshot {
             marks: events::marks(session, step).collect(),
         };
         let items = removed::items(session);
-        let tally = Tally::of(&items).to_string();
-        let summary = if items.is_empty() { String::new() } else { tally.clone() };
+        let (tally, shelved) = (Tally::of(&items).to_string(), removed::shelf_rows(session, now));
+        let tally = removed::with_shelf(tally, shelved.len());
+        let summary = if items.is_empty() && shelved.is_empty() { String::new() } else { tally.clone() };
+        let mut removed = RemovedRows::new(summary, items, |item| ListedItem::of(session, &item, detail, now));
+        removed.rows.extend(shelved.into_iter().rev());
         Self {
             identity: Identity::of(engine, detail),
             at: now,
@@ -119,7 +122,7 @@ impl Snapshot {
             compactions: events::compactions(session),
             events: events::latest(session, &ledger, detail),
             tally,
-            removed: RemovedRows::new(summary, items, |item| ListedItem::of(session, &item, detail, now)),
+            removed,
         }
     }
 }

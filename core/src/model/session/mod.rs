@@ -122,7 +122,7 @@ impl Session {
                         self.meter.disturbed = true;
                         self.meter.rewritten.get_or_insert(Cause::Shelf);
                     }
-                    self.transcript.load(tools);
+                    self.transcript.load(tools, entry.at);
                 }
                 _ => {}
             }

@@ -143,6 +143,7 @@ impl Transcript {
                 let is_bound = author.binds_thinking
                     && message.thinking.is_some()
                     && (is_signed || author.family != Family::Unknown);
+                self.shelf.note_reply(index, message.at);
                 self.steps.push(Step { message: index, calls, route: Arc::clone(author), is_bound });
                 Some(Ref::Step(step))
             }

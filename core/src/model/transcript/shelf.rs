@@ -30,6 +30,8 @@ pub struct Shelf {
     pub at: f64,
     /// The tools that were loaded or pinned, each with the number of messages that there were then.
     pub loaded: BTreeMap<String, usize>,
+    /// Those loaded since the last reply, each with the time of that.
+    just_loaded: Vec<(String, f64)>,
     /// Estimated tokens of each definition that is hidden now.
     hidden: BTreeMap<String, u32>,
     /// Every active tool, hidden or not.
@@ -51,6 +53,12 @@ impl Shelf {
         self.hidden.contains_key(name)
     }
 
+    /// The user may load a tool while a reply is on its way. That reply was made without it, so it comes first.
+    pub(super) fn note_reply(&mut self, index: usize, requested_at: f64) {
+        let overtaken = self.just_loaded.drain(..).filter(|(_, at)| *at > requested_at);
+        self.loaded.extend(overtaken.map(|(name, _)| (name, index + 1)));
+    }
+
     pub fn tokens(&self) -> u32 {
         self.hidden().map(|(_, tokens)| tokens).fold(0, u32::saturating_add)
     }
@@ -67,9 +75,12 @@ impl Transcript {
         self.update_system(Vec::new());
     }
 
-    pub fn load(&mut self, names: &[String]) {
+    pub fn load(&mut self, names: &[String], at: f64) {
         for name in names {
-            self.shelf.loaded.entry(name.clone()).or_insert(self.messages.len());
+            if !self.shelf.loaded.contains_key(name) {
+                self.shelf.loaded.insert(name.clone(), self.messages.len());
+                self.shelf.just_loaded.push((name.clone(), at));
+            }
         }
         self.update_system(Vec::new());
     }

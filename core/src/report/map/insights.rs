@@ -15,19 +15,24 @@ use crate::{
 
 /// Fewer tokens than this are not worth the user's attention.
 const NOTABLE: u32 = 4000;
+const NOTABLE_ON_EVERY_CALL: u32 = 200;
+/// After this many sessions without a call, a source of tools counts as unused.
+const IDLE_SESSIONS: u32 = 3;
 const RECENT_STEPS: usize = 20;
 
 #[derive(Debug, Serialize, TS)]
 pub struct Insight {
     pub text: String,
-    pub command: &'static str,
+    pub command: String,
 }
 
 /// The most pressing first.
 pub fn of(session: &Session, settings: &Settings, map: &ContextMap) -> Vec<Insight> {
     let meter = &session.meter;
     let mut insights = Vec::new();
-    let mut add = |applies: bool, command, text: String| insights.extend(applies.then_some(Insight { text, command }));
+    let mut add = |applies: bool, command: &str, text: String| {
+        insights.extend(applies.then(|| Insight { text, command: command.into() }))
+    };
 
     add(
         settings.pruning == Pruning::Paused,
@@ -57,6 +62,15 @@ pub fn of(session: &Session, settings: &Settings, map: &ContextMap) -> Vec<Insig
         "/ctx think",
         format!("Earlier thinking holds {} tokens.", abbreviate(map.thinking)),
     );
+    let mut unused = map.sources.iter().filter_map(|source| Some((&source.whole, source.unused.as_ref()?)));
+    if let Some((source, (sessions, switch))) = unused.find(|(_, (sessions, _))| *sessions >= IDLE_SESSIONS) {
+        let text = format!(
+            "{} adds {} tokens to every call, and none of your last {sessions} sessions used it. To turn it off:",
+            source.name,
+            abbreviate(source.tokens)
+        );
+        add(source.tokens >= NOTABLE_ON_EVERY_CALL, switch, text);
+    }
     let large = format!("Every call sends {} tokens. A limit would keep that down.", abbreviate(map.total));
     add(map.limit.is_none() && map.total > 150_000, "/max-context 100k", large);
     let kept =

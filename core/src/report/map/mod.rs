@@ -3,16 +3,24 @@
 mod copies;
 mod files;
 mod insights;
+mod sources;
 
 use std::cmp::Reverse;
 
 pub use files::{MappedFile, Sight, Status};
 pub use insights::Insight;
 use serde::Serialize;
+pub use sources::{Source, SourcePart};
 use ts_rs::TS;
 
 use crate::{
-    model::{entry::Kind, session::Session, transcript::Call, view::Shown},
+    model::{
+        entry::Kind,
+        inventory::{Habits, Inventory},
+        session::Session,
+        transcript::Call,
+        view::Shown,
+    },
     policy::Settings,
     report::{Detail, label},
     text::{one_line, tokens},
@@ -60,13 +68,15 @@ pub struct ContextMap {
     pub kept_out: u32,
     pub thinking: u32,
     pub slices: Vec<Share>,
+    /// The system prompt and the tools. They are known before the first request.
+    pub sources: Vec<Source>,
     pub files: Vec<MappedFile>,
     pub heaviest: Vec<HeavyItem>,
     pub insights: Vec<Insight>,
 }
 
 /// The instruction files in a system prompt, with their estimated tokens.
-pub fn instruction_files(system_prompt: &str) -> Vec<(String, u32)> {
+fn instruction_files(system_prompt: &str) -> Vec<(String, u32)> {
     let file = |part: &str| {
         let (path, rest) = part.split_once("\">\n")?;
         Some((path.to_owned(), tokens::estimate(rest.split_once("</project_instructions>")?.0)))
@@ -75,14 +85,24 @@ pub fn instruction_files(system_prompt: &str) -> Vec<(String, u32)> {
 }
 
 impl ContextMap {
-    /// `instructions` are the `instruction_files` of the system prompt.
-    pub fn of(session: &Session, settings: &Settings, instructions: &[(String, u32)], detail: Detail) -> Self {
+    pub fn of(
+        session: &Session,
+        settings: &Settings,
+        (inventory, habits): (&Inventory, &Habits),
+        detail: Detail,
+        now: f64,
+    ) -> Self {
         let weights = Weights::of(session);
         let (total, estimated) = total(session);
-        let scale = f64::from(total) / f64::from(session.size().view.max(1));
+        let scale =
+            if total > 0 { f64::from(total) / f64::from(session.size().view.max(1)) } else { session.meter.scale() };
         let scaled = |estimate: u32| (f64::from(estimate) * scale).round() as u32;
         let (tokens, percents) = (apportion(total, weights.slices), apportion(100, weights.slices));
-        let instructions = if session.transcript.has_section(INSTRUCTIONS) { instructions } else { &[] };
+        let instructions = &instruction_files(if session.transcript.has_section(INSTRUCTIONS) {
+            &inventory.system_prompt
+        } else {
+            ""
+        });
         let mut files = files::of(session, instructions);
         for file in &mut files {
             (file.path, file.tokens) = (label::path(&file.path, detail), scaled(file.tokens));
@@ -97,6 +117,7 @@ impl ContextMap {
             kept_out: session.raw_tokens().saturating_sub(session.view_tokens()),
             thinking: scaled(weights.thinking),
             slices: (0..5).map(|at| Share { slice: SLICES[at], tokens: tokens[at], percent: percents[at] }).collect(),
+            sources: sources::of(session, inventory, habits, scale, now),
             files,
             heaviest,
             insights: Vec::new(),

@@ -6,10 +6,10 @@ use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Fate, Item, Tally, Target, items};
+use super::{Fate, Item, Tally, Target, items, shelf};
 use crate::{
     error::{Refusal, Result},
-    model::{session::Session, transcript::Ref},
+    model::{inventory::Inventory, session::Session, transcript::Ref},
     policy::recall::Recall,
     report::{Detail, label, typing::Filter},
     text::{abbreviate, plural, terminal::inert},
@@ -84,9 +84,10 @@ pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
     }
     let rows = items.iter().map(|item| (item, ListedItem::of(session, item, Detail::Private, now)));
     let filter = Filter::new(session, &selection.filter);
-    let (mut found, rest): (Vec<_>, Vec<_>) =
-        rows.partition(|(_, row)| filter.matches(&format!("{} {} {}", row.reference, row.what, row.reason)));
-    let searches_text = found.is_empty();
+    let matches = |row: &ListedItem| filter.matches(&format!("{} {} {}", row.reference, row.what, row.reason));
+    let (mut found, rest): (Vec<_>, Vec<_>) = rows.partition(|(_, row)| matches(row));
+    let shelved: Vec<ListedItem> = shelf::shelf_rows(session, now).into_iter().filter(matches).collect();
+    let searches_text = found.is_empty() && shelved.is_empty();
     if searches_text {
         let holds = holding(session, selection.filter.trim());
         found.extend(rest.into_iter().filter(|(item, _)| holds(item)));
@@ -99,7 +100,8 @@ pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
         count if searches_text => format!("the text is in {count} of {tally}"),
         count => format!("{count} of {tally}, about {tokens} tokens as they were"),
     };
-    Listing { summary, rows: found.into_iter().map(|(_, row)| row).collect() }
+    let summary = shelf::with_shelf(summary, shelved.len());
+    Listing { summary, rows: shelved.into_iter().chain(found.into_iter().map(|(_, row)| row)).collect() }
 }
 
 /// Tests whether an item's original holds `text`, in any case. Compacted results are not in memory, and never match.
@@ -115,7 +117,7 @@ fn holding(session: &Session, text: &str) -> impl Fn(&Item) -> bool {
     }
 }
 
-fn ago(milliseconds: f64) -> String {
+pub fn ago(milliseconds: f64) -> String {
     match (milliseconds / 60_000.0) as u64 {
         0 => "just now".into(),
         minutes @ ..60 => format!("{minutes}m ago"),
@@ -124,9 +126,12 @@ fn ago(milliseconds: f64) -> String {
     }
 }
 
-/// The original of a ref, or of a file's latest removed copy, beside what the model is sent instead.
-pub fn contents(recall: &Recall, typed: &str, reader: Reader) -> Result<Contents> {
+/// The original of a ref, a shelved tool or a file's latest removed copy, beside what the model is sent instead.
+pub fn contents(recall: &Recall, inventory: &Inventory, typed: &str, reader: Reader) -> Result<Contents> {
     let session = recall.session;
+    if let Some(contents) = shelf::contents(session, inventory, typed) {
+        return Ok(contents);
+    }
     let removed = Target::all(session, typed)?.iter().map(|one| one.removed(session)).collect::<Result<Vec<_>>>()?;
     let [.., (reference, index)] = removed.concat()[..] else { unreachable!("neither list is ever empty") };
     let items = items(session);

@@ -4,11 +4,14 @@ mod item;
 mod listing;
 mod pinning;
 mod restoring;
+mod shelf;
 
 pub use item::{Fate, Item, Tally, items};
+pub(super) use listing::ago;
 pub use listing::{Contents, ListedItem, Listing, Reader, Selection, contents, listing};
 pub use pinning::{pin, pins, unpin};
 pub use restoring::{restore, restore_all, switch_off, undo};
+pub use shelf::{shelf_rows, unshelve, with_shelf};
 
 use super::{Detail, label, typing};
 use crate::{

@@ -35,7 +35,12 @@ pub fn restore_all(session: &Session, settings: &Settings, now: f64) -> Result<R
     let all = items(session).into_iter().map(|item| (item.reference, item.message));
     let found: Vec<_> = all.filter(|&(reference, index)| within_reach(session, reference, index).is_ok()).collect();
     if found.is_empty() {
-        return Ok(Reply::info("There is nothing that can be restored."));
+        let is_shelf_empty = session.transcript.shelf.hidden().next().is_none();
+        return Ok(Reply::info(if is_shelf_empty {
+            "There is nothing that can be restored."
+        } else {
+            "Only shelved tools are left, and those are restored by name: /removed restore TOOL."
+        }));
     }
     restore_found(session, settings, &found, now)
 }

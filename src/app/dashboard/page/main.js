@@ -9,6 +9,7 @@ import { showHistory } from "./history.js";
 import { showLists } from "./lists.js";
 import { fullness, showComposition, showFigures, showMoney } from "./overview.js";
 import { connectRemoved, showRemoved } from "./removed.js";
+import { showSources } from "./sources.js";
 import { showState } from "./state.js";
 import { setUpTheme } from "./theme.js";
 
@@ -37,6 +38,7 @@ function showSnapshot(snapshot) {
   showChart(snapshot.steps);
   showFigures(snapshot);
   showComposition(snapshot.map);
+  showSources(snapshot.map);
   showMoney(snapshot.bill);
   showFiles(snapshot);
   showRemoved(snapshot);
