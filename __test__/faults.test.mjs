@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { BREAKER } from "./support/breaker.mjs";
 import { CLAUDE, call, GPT, idle, LOCAL, read, say } from "./support/model.mjs";
 import { createPi, ROOT, startPi, writeFiles } from "./support/pi.mjs";
 import { project } from "./support/samples.mjs";
@@ -60,22 +61,6 @@ test("every export of the addon turns a panic into an error", () => {
   for (const [, options, name] of exports) assert.match(options, /catch_unwind/, name);
   assert.doesNotMatch(readFileSync(join(ROOT, "Cargo.toml"), "utf8"), /panic\s*=/);
 });
-
-/** `/break NAME` makes that method of the engine throw, as it does when it panics, and `/break` mends it. */
-const BREAKER = `import { createRequire } from "node:module";
-export default (pi) => {
-  const { prototype } = createRequire(import.meta.url)(${JSON.stringify(join(ROOT, "index.js"))}).ContextEngine;
-  let broken = "";
-  for (const name of Object.getOwnPropertyNames(prototype)) {
-    const method = prototype[name];
-    if (name !== "constructor") prototype[name] = function (...args) {
-      if (name === broken) throw new Error(name + " failed in \`marmalade\`");
-      return method.apply(this, args);
-    };
-  }
-  pi.registerCommand("break", { handler: async (name) => { broken = name; } });
-  pi.registerCommand("methods", { handler: async (_, ctx) => ctx.ui.notify(Object.getOwnPropertyNames(prototype).join(" "), "info") });
-};`;
 
 test("a fault in any method of the engine keeps the last view, with one notice", async (t) => {
   const models = [{ ...GPT, contextWindow: 60_000 }];

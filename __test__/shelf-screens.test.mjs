@@ -21,7 +21,10 @@ test("before the first prompt, the map gives each source its tokens, price and l
   const map = await pi.command("/context-map");
   assert.match(map, /^ +2(\.\d)?k +\$0\.\d+ +errands +not used in 4 sessions$/m);
   assert.match(map, /<b>sky\.ts +used 2h ago/);
-  assert.match(map, /errands adds 2(\.\d)?k tokens to every call, and none of your last 4 sessions used it.* pi config/);
+  assert.match(
+    map,
+    /errands adds 2(\.\d)?k tokens to every call, and none of your last 4 sessions used it.* pi config/,
+  );
   const parts = await pi.command("/context-map sources");
   for (const row of [/AGENTS\.md\n.* instructions/, /Skills\n.* 1 description/, / tickets +not used/, / guidelines/])
     assert.match(parts, row);

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
+import { BREAKER } from "./support/breaker.mjs";
 import { call, idle, say } from "./support/model.mjs";
 import { createPi, writeFiles } from "./support/pi.mjs";
 import { assertExtends } from "./support/session.mjs";
@@ -139,4 +140,21 @@ test("switching the shelf off, or removing the package, gives a running session 
   assert.deepEqual(defined(await other.prompt("Work.")), []);
   writeFiles(other.home, { ".pi-ninja/config.yaml": "tools:\n  shelve: false\n" });
   assert.deepEqual(defined(await other.prompt("Go on.")), TOOLS);
+});
+
+test("if the engine fails while loading, every tool is declared", async (t) => {
+  const pi = await start(t, { after: BREAKER });
+  await pi.prompt("Work.");
+  await pi.command("/break loadTools");
+  const last = await pi.prompt("Go on.", load("deploy"));
+  assert.match(last.results[0], /All tools are declared/);
+  assert.deepEqual(defined(last), TOOLS);
+});
+
+test("a run that another extension's message starts gets a shelf too, without the tools that it names", async (t) => {
+  const nudge = `pi.registerCommand("nudge", { handler: async () =>
+    pi.sendMessage({ customType: "nudge", content: "Check the weather." }, { triggerTurn: true }) });`;
+  const pi = await start(t, { before: toolbox(TOOLS, nudge) });
+  await pi.prompt("/nudge");
+  assert.deepEqual([defined(pi.model.last), pi.notices], [["weather"], []]);
 });

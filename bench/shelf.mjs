@@ -27,7 +27,11 @@ async function run({ packages = PACKAGES, model = GPT, history, steps = [], ...o
 }
 
 const first = async (options) => (await run(options)).requests[0];
-const [core, bare, unshelved] = [await first({ packages: [], bare: true }), await first({ bare: true }), await first({})];
+const [core, bare, unshelved] = [
+  await first({ packages: [], bare: true }),
+  await first({ bare: true }),
+  await first({}),
+];
 const tools = toolsOf(bare);
 console.log(`First request: Pi ${core.tokens}, with the packages ${bare.tokens}, and with ours ${unshelved.tokens}`);
 const owned = {};
@@ -51,7 +55,9 @@ for (const [route, model] of Object.entries({ "Claude, in place": IN_PLACE, GPT,
   // Some packages load their own tools lazily where the model takes them in place.
   const whole = await first({ model });
   const history = { tools: toolsOf(whole), used: owned["pi-mcp-adapter"] };
-  console.log(`${route}, first request: ${whole.tokens} without the shelf, ${(await first({ model, history })).tokens} with it`);
+  console.log(
+    `${route}, first request: ${whole.tokens} without the shelf, ${(await first({ model, history })).tokens} with it`,
+  );
   for (const [task, steps] of Object.entries(TASKS)) {
     const off = await run({ model, steps: steps([]) });
     const on = await run({ model, history, steps: steps([load("process")]) });

@@ -54,9 +54,11 @@ export class Shelf {
     pi.on("input", ({ text }, ctx) => {
       if (ctx.isIdle()) this.#review(ctx, text, []);
     });
-    pi.on("before_agent_start", ({ prompt, systemPromptOptions }, ctx) => {
-      this.#options = systemPromptOptions;
-      this.#review(ctx, prompt, systemPromptOptions.hiddenTools);
+    pi.on("before_agent_start", (event, ctx) => {
+      this.#options = event.systemPromptOptions;
+      const said = event.messageType === "custom" ? event.message.content : event.prompt;
+      const prompt = typeof said === "string" ? said : said.map((part) => ("text" in part ? part.text : "")).join("\n");
+      this.#review(ctx, prompt, event.systemPromptOptions.hiddenTools);
     });
     // A direct call works, but the model had to guess its arguments. From now on it has the definition.
     pi.on("tool_execution_start", ({ toolName, parentToolCallId }, ctx) => {

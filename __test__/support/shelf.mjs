@@ -34,7 +34,8 @@ export function seedHistory(pi, { tools = TOOLS, used = [], sessions = 10, steps
   mkdirSync(join(pi.home, ".pi-ninja"), { recursive: true });
   const database = new DatabaseSync(databaseOf(pi));
   database.exec("BEGIN; PRAGMA application_id = 0x70636e31; PRAGMA user_version = 2");
-  for (const file of ["schema.sql", "tools.sql"]) database.exec(readFileSync(join(ROOT, "src/app/store", file), "utf8"));
+  for (const file of ["schema.sql", "tools.sql"])
+    database.exec(readFileSync(join(ROOT, "src/app/store", file), "utf8"));
   const add = (table, ...row) => database.prepare(`INSERT INTO ${table} VALUES (${row.map(() => "?")})`).run(...row);
   for (let n = 0; n < sessions; n++) {
     const [id, at] = [`past-${n}`, Date.now() - 3_600_000 * (n + 2)];

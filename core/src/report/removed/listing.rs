@@ -12,7 +12,7 @@ use crate::{
     model::{inventory::Inventory, session::Session, transcript::Ref},
     policy::recall::Recall,
     report::{Detail, label, typing::Filter},
-    text::{abbreviate, plural, terminal::inert},
+    text::{abbreviate, one_line, plural, terminal::inert},
 };
 
 /// Five times what one of Pi's own tools returns.
@@ -76,6 +76,19 @@ impl ListedItem {
     }
 }
 
+pub fn shelf_rows(session: &Session, now: f64) -> Vec<ListedItem> {
+    let shelf = &session.transcript.shelf;
+    let rows = shelf.hidden().map(|(tool, tokens)| ListedItem {
+        reference: one_line(&tool.name, 128),
+        size: abbreviate(session.meter.calibrated(tokens)),
+        when: ago(now - shelf.at),
+        what: "tool definition".into(),
+        reason: "shelved, as no recent session called it".into(),
+        by_rule: true,
+    });
+    rows.collect()
+}
+
 pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
     let mut items = items(session);
     let tally = Tally::of(&items);
@@ -86,7 +99,7 @@ pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
     let filter = Filter::new(session, &selection.filter);
     let matches = |row: &ListedItem| filter.matches(&format!("{} {} {}", row.reference, row.what, row.reason));
     let (mut found, rest): (Vec<_>, Vec<_>) = rows.partition(|(_, row)| matches(row));
-    let shelved: Vec<ListedItem> = shelf::shelf_rows(session, now).into_iter().filter(matches).collect();
+    let shelved: Vec<ListedItem> = shelf_rows(session, now).into_iter().filter(matches).collect();
     let searches_text = found.is_empty() && shelved.is_empty();
     if searches_text {
         let holds = holding(session, selection.filter.trim());
@@ -129,7 +142,7 @@ pub fn ago(milliseconds: f64) -> String {
 /// The original of a ref, a shelved tool or a file's latest removed copy, beside what the model is sent instead.
 pub fn contents(recall: &Recall, inventory: &Inventory, typed: &str, reader: Reader) -> Result<Contents> {
     let session = recall.session;
-    if let Some(contents) = shelf::contents(session, inventory, typed) {
+    if let Some(contents) = shelved_contents(session, inventory, typed) {
         return Ok(contents);
     }
     let removed = Target::all(session, typed)?.iter().map(|one| one.removed(session)).collect::<Result<Vec<_>>>()?;
@@ -144,6 +157,16 @@ pub fn contents(recall: &Recall, inventory: &Inventory, typed: &str, reader: Rea
     }
     let nothing = || format!("Nothing of its own: {}.", item.map_or("it is left out".into(), Item::why));
     Ok(Contents { original: printable(&text), stub: item.and_then(|item| item.stub).map_or_else(nothing, printable) })
+}
+
+/// A shelved tool's definition, beside the line that stands for it.
+fn shelved_contents(session: &Session, inventory: &Inventory, name: &str) -> Option<Contents> {
+    let (shelved, _) = session.transcript.shelf.hidden().find(|(tool, _)| tool.name == name)?;
+    let original = inventory.tools.iter().find(|tool| tool.name == name).map_or_else(
+        || "The tool is not active now.".into(),
+        |tool| format!("{}\n\n{}\n\n{}", tool.description, tool.parameters, tool.guidelines.join("\n")),
+    );
+    Some(Contents { original: inert(original.trim_end()), stub: inert(&shelved.summary) })
 }
 
 fn original(recall: &Recall, reference: Ref, index: usize, reader: Reader) -> Result<String> {

@@ -8,10 +8,10 @@ mod shelf;
 
 pub use item::{Fate, Item, Tally, items};
 pub(super) use listing::ago;
-pub use listing::{Contents, ListedItem, Listing, Reader, Selection, contents, listing};
+pub use listing::{Contents, ListedItem, Listing, Reader, Selection, contents, listing, shelf_rows};
 pub use pinning::{pin, pins, unpin};
 pub use restoring::{restore, restore_all, switch_off, undo};
-pub use shelf::{shelf_rows, unshelve, with_shelf};
+pub use shelf::{unshelve, with_shelf};
 
 use super::{Detail, label, typing};
 use crate::{

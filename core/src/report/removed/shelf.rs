@@ -1,28 +1,12 @@
-//! The shelf in `/removed`: its rows, and taking tools off it.
+//! The shelf in `/removed`: counting it, and taking tools off it.
 
-use super::{
-    Tally,
-    listing::{Contents, ListedItem, ago},
-};
+use super::Tally;
 use crate::{
     model::{inventory::Inventory, session::Session},
     policy::shelf,
     report::{Reply, typing},
-    text::{abbreviate, one_line, plural, terminal::inert},
+    text::{one_line, plural},
 };
-
-pub fn shelf_rows(session: &Session, now: f64) -> Vec<ListedItem> {
-    let shelf = &session.transcript.shelf;
-    let rows = shelf.hidden().map(|(tool, tokens)| ListedItem {
-        reference: one_line(&tool.name, 128),
-        size: abbreviate(session.meter.calibrated(tokens)),
-        when: ago(now - shelf.at),
-        what: "tool definition".into(),
-        reason: "shelved, as no recent session called it".into(),
-        by_rule: true,
-    });
-    rows.collect()
-}
 
 /// Adds the shelf to a count of what is out: `3 results; 2 shelved tools`.
 pub fn with_shelf(summary: String, tools: usize) -> String {
@@ -31,16 +15,6 @@ pub fn with_shelf(summary: String, tools: usize) -> String {
         (_, true) => plural(tools, "shelved tool"),
         (_, false) => format!("{summary}; {}", plural(tools, "shelved tool")),
     }
-}
-
-/// A shelved tool's definition, beside the line that stands for it.
-pub fn contents(session: &Session, inventory: &Inventory, name: &str) -> Option<Contents> {
-    let (shelved, _) = session.transcript.shelf.hidden().find(|(tool, _)| tool.name == name)?;
-    let original = inventory.tools.iter().find(|tool| tool.name == name).map_or_else(
-        || "The tool is not active now.".into(),
-        |tool| format!("{}\n\n{}\n\n{}", tool.description, tool.parameters, tool.guidelines.join("\n")),
-    );
-    Some(Contents { original: inert(original.trim_end()), stub: inert(&shelved.summary) })
 }
 
 /// The answer to `restore` or `pin`, if all that was typed are the names of tools. `./name` is a file.
