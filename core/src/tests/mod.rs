@@ -15,6 +15,7 @@ mod recall;
 mod requests;
 mod rules;
 mod script;
+mod shelf;
 
 use std::time::{Duration, Instant};
 
