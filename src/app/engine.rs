@@ -19,6 +19,7 @@ use pcn_core::{
     },
     report::{
         Detail, Reply,
+        estimate::Estimate,
         ledger::{Bill, Ledger},
         map::ContextMap,
         misses::{Comparisons, Difference},
@@ -57,6 +58,8 @@ pub struct Engine {
     inventory: Inventory,
     /// Read once for the map, which is drawn after every step.
     habits: OnceCell<Habits>,
+    /// The latest answer of `/pcn estimate`, for the page.
+    pub estimate: Option<Estimate>,
 }
 
 impl Engine {
@@ -67,6 +70,7 @@ impl Engine {
         let mut engine = Self {
             place,
             about: About::default(),
+            estimate: None,
             pruner,
             config_files,
             limit_file,
