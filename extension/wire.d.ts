@@ -14,6 +14,28 @@ file?: string, isFork: boolean,
  */
 isHeadless: boolean, };
 
+export type ActiveTool = { name: string, description: string,
+/**
+ * Its schema, as JSON.
+ */
+parameters: string, guidelines: Array<string>,
+/**
+ * As Pi names it: `builtin`, `npm:pi-web-access`, `cli`.
+ */
+source: string,
+/**
+ * The file of the extension that registered it.
+ */
+path: string,
+/**
+ * Its group, such as an MCP server.
+ */
+namespace: string | null,
+/**
+ * Other tools are called through it.
+ */
+reachesTools: boolean, };
+
 /**
  * Money is in US dollars.
  */
@@ -156,7 +178,11 @@ export type ContextMap = { total: number,
 /**
  * The provider has not counted this context: there is no reply yet, or it has changed since the last one.
  */
-estimated: boolean, window: number, limit: number | null, keptOut: number, thinking: number, slices: Array<Share>, files: Array<MappedFile>, heaviest: Array<HeavyItem>, insights: Array<Insight>, };
+estimated: boolean, window: number, limit: number | null, keptOut: number, thinking: number, slices: Array<Share>,
+/**
+ * The system prompt and the tools. They are known before the first request.
+ */
+sources: Array<Source>, files: Array<MappedFile>, heaviest: Array<HeavyItem>, insights: Array<Insight>, };
 
 /**
  * The data of a `[jev removed]` entry. This is a stored format.
@@ -221,7 +247,7 @@ mayCompact: boolean,
 /**
  * The time to a reply's first token would tell whether the server has a cache.
  */
-wantsTiming: boolean, notices: Array<string>, };
+wantsTiming: boolean, shelf: ShelfFrame | null, notices: Array<string>, };
 
 export type HeavyItem = { label: string, slice: Slice, tokens: number, };
 
@@ -244,6 +270,12 @@ export type Identity = { id: string, project: string,
 name: string | null, role: string | null, };
 
 export type Insight = { text: string, command: string, };
+
+export type Inventory = { systemPrompt: string,
+/**
+ * The active ones.
+ */
+tools: Array<ActiveTool>, };
 
 /**
  * The decision model as Pi knows it.
@@ -315,6 +347,23 @@ export type Off = { state: string,
  * The command that changes the state, or the setting that causes it.
  */
 remedy: string, };
+
+/**
+ * What is known as a prompt is about to be sent.
+ */
+export type Opening = { prompt: string,
+/**
+ * Pi's command line, and its setting of this name.
+ */
+arguments: Array<string>, defaultTools: Array<string>,
+/**
+ * The tools whose definitions Pi leaves out now, for us or for another extension.
+ */
+hidden: Array<string>,
+/**
+ * Pi has our loader. A list after `--tools` may leave it out.
+ */
+canLoad: boolean, };
 
 export type PastSession = { id: string, name: string | null, role: string | null,
 /**
@@ -391,6 +440,25 @@ filter: string, bySize: boolean, };
 export type Share = { slice: Slice, tokens: number, percent: number, };
 
 /**
+ * What the extension needs in order to keep the shelf out of requests.
+ */
+export type ShelfFrame = {
+/**
+ * The loader's description is this, then the line of each tool that is active.
+ */
+head: string, tools: Array<ShelfLine>, };
+
+export type ShelfLine = { name: string, line: string, hidden: boolean,
+/**
+ * It was loaded after the first request, and is declared at that point so that what came before stays cached.
+ */
+isLate: boolean,
+/**
+ * The first reply since then. Until there is one, that point is the end of the request.
+ */
+before: string | null, };
+
+/**
  * How much of a file the next request holds.
  */
 export type Sight = "Whole" | "In part" | "Outline" | "Not at all";
@@ -419,6 +487,33 @@ estimate: [string, Estimate] | null, id: string, project: string,
  * Its name in Pi, or else the start of its first prompt.
  */
 name: string | null, role: string | null, };
+
+export type Source = {
+/**
+ * The heaviest first.
+ */
+parts: Array<SourcePart>, name: string, slice: Slice, tokens: number,
+/**
+ * For 100 calls. None if the model has no prices.
+ */
+dollars: number | null,
+/**
+ * When it was last used, in words. Empty for text, whose use cannot be seen.
+ */
+used: string, };
+
+/**
+ * One row. Tokens are the provider's, estimated.
+ */
+export type SourcePart = { name: string, slice: Slice, tokens: number,
+/**
+ * For 100 calls. None if the model has no prices.
+ */
+dollars: number | null,
+/**
+ * When it was last used, in words. Empty for text, whose use cannot be seen.
+ */
+used: string, };
 
 /**
  * What one side spent on one model.
@@ -469,6 +564,15 @@ fault?: string, };
  * The data of a `pcn-sweep` entry, which the terminal draws and the model is never sent. This is a stored format.
  */
 export type SweepLine = { summary: string, items: Array<string>, };
+
+/**
+ * How other extensions have left the system messages of a request.
+ */
+export type SystemMessages = { count: number,
+/**
+ * One has replaced the whole system prompt, so Pi will merge them all.
+ */
+isForced: boolean, };
 
 export type Toggles = { save: boolean, think: boolean,
 /**

@@ -1,14 +1,18 @@
 //! The engine of one Pi session: the core's `Pruner`, with the files and the services around it.
 
 use std::{
-    cell::{Ref, RefCell},
+    cell::{OnceCell, Ref, RefCell},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use parking_lot::Mutex;
 use pcn_core::{
-    model::{session::Session, view::Record},
+    model::{
+        inventory::{Habits, Inventory},
+        session::Session,
+        view::Record,
+    },
     policy::{
         Limit, Pruner, Pruning, Settings, ceiling,
         recall::{Fetch, Recall},
@@ -17,7 +21,7 @@ use pcn_core::{
         Detail, Reply,
         estimate::Estimate,
         ledger::{Bill, Ledger},
-        map::{self, ContextMap},
+        map::ContextMap,
         misses::{Comparisons, Difference},
     },
     text::abbreviate,
@@ -27,6 +31,7 @@ use super::{
     about::About,
     capture::{Folder, MOST_BYTES},
     check::Check,
+    clock,
     curator::{Curator, Judge, JudgeOutcome, JudgeRequest},
     disk,
     error::Result,
@@ -50,8 +55,9 @@ pub struct Engine {
     /// clears the files that the user is reading.
     captures: Option<Arc<Mutex<Folder>>>,
     comparisons: Comparisons,
-    /// The instruction files in the system prompt, with their estimated tokens.
-    instructions: Vec<(String, u32)>,
+    inventory: Inventory,
+    /// Read once for the map, which is drawn after every step.
+    habits: OnceCell<Habits>,
     /// The latest answer of `/pcn estimate`, for the page.
     pub estimate: Option<Estimate>,
 }
@@ -59,7 +65,7 @@ pub struct Engine {
 impl Engine {
     pub fn new(place: Place) -> Self {
         let pruner = Pruner::new(Session::new(&place.cwd, &place.home), Settings::default());
-        let (config_files, limit_file, ledger, store, curator, toggles, captures, comparisons, instructions) =
+        let (config_files, limit_file, ledger, store, curator, toggles, captures, comparisons, inventory) =
             Default::default();
         let mut engine = Self {
             place,
@@ -74,7 +80,8 @@ impl Engine {
             toggles,
             captures,
             comparisons,
-            instructions,
+            inventory,
+            habits: OnceCell::new(),
         };
         engine.reload_config();
         engine.reload_limit();
@@ -203,12 +210,21 @@ impl Engine {
     }
 
     pub fn map(&self, detail: Detail) -> ContextMap {
-        ContextMap::of(self.session(), self.settings(), &self.instructions, detail)
+        let habits = self.habits.get_or_init(|| self.habits());
+        ContextMap::of(self.session(), self.settings(), (&self.inventory, habits), detail, clock::now())
     }
 
-    /// Lets the map name the instruction files.
-    pub fn note_system_prompt(&mut self, system_prompt: &str) {
-        self.instructions = map::instruction_files(system_prompt);
+    pub fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+
+    pub fn note_inventory(&mut self, inventory: Inventory) {
+        self.inventory = inventory;
+    }
+
+    /// Reads from the database how the user's sessions have used their tools.
+    pub fn habits(&self) -> Habits {
+        store::habits(self.database().as_deref())
     }
 
     /// The analytics database, unless analytics are off.

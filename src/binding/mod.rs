@@ -11,6 +11,7 @@ mod dashboard;
 pub mod estimate;
 mod js;
 mod removed;
+mod shelf;
 #[cfg(test)]
 mod wire;
 

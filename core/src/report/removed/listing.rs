@@ -6,13 +6,13 @@ use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Fate, Item, Tally, Target, items};
+use super::{Fate, Item, Tally, Target, items, shelf};
 use crate::{
     error::{Refusal, Result},
-    model::{session::Session, transcript::Ref},
+    model::{inventory::Inventory, session::Session, transcript::Ref},
     policy::recall::Recall,
     report::{Detail, label, typing::Filter},
-    text::{abbreviate, plural, terminal::inert},
+    text::{abbreviate, one_line, plural, terminal::inert},
 };
 
 /// Five times what one of Pi's own tools returns.
@@ -76,6 +76,19 @@ impl ListedItem {
     }
 }
 
+pub fn shelf_rows(session: &Session, now: f64) -> Vec<ListedItem> {
+    let shelf = &session.transcript.shelf;
+    let rows = shelf.hidden().map(|(tool, tokens)| ListedItem {
+        reference: one_line(&tool.name, 128),
+        size: abbreviate(session.meter.calibrated(tokens)),
+        when: ago(now - shelf.at),
+        what: "tool definition".into(),
+        reason: "shelved, as no recent session called it".into(),
+        by_rule: true,
+    });
+    rows.collect()
+}
+
 pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
     let mut items = items(session);
     let tally = Tally::of(&items);
@@ -84,9 +97,10 @@ pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
     }
     let rows = items.iter().map(|item| (item, ListedItem::of(session, item, Detail::Private, now)));
     let filter = Filter::new(session, &selection.filter);
-    let (mut found, rest): (Vec<_>, Vec<_>) =
-        rows.partition(|(_, row)| filter.matches(&format!("{} {} {}", row.reference, row.what, row.reason)));
-    let searches_text = found.is_empty();
+    let matches = |row: &ListedItem| filter.matches(&format!("{} {} {}", row.reference, row.what, row.reason));
+    let (mut found, rest): (Vec<_>, Vec<_>) = rows.partition(|(_, row)| matches(row));
+    let shelved: Vec<ListedItem> = shelf_rows(session, now).into_iter().filter(matches).collect();
+    let searches_text = found.is_empty() && shelved.is_empty();
     if searches_text {
         let holds = holding(session, selection.filter.trim());
         found.extend(rest.into_iter().filter(|(item, _)| holds(item)));
@@ -99,7 +113,8 @@ pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
         count if searches_text => format!("the text is in {count} of {tally}"),
         count => format!("{count} of {tally}, about {tokens} tokens as they were"),
     };
-    Listing { summary, rows: found.into_iter().map(|(_, row)| row).collect() }
+    let summary = shelf::with_shelf(summary, shelved.len());
+    Listing { summary, rows: shelved.into_iter().chain(found.into_iter().map(|(_, row)| row)).collect() }
 }
 
 /// Tests whether an item's original holds `text`, in any case. Compacted results are not in memory, and never match.
@@ -115,7 +130,7 @@ fn holding(session: &Session, text: &str) -> impl Fn(&Item) -> bool {
     }
 }
 
-fn ago(milliseconds: f64) -> String {
+pub fn ago(milliseconds: f64) -> String {
     match (milliseconds / 60_000.0) as u64 {
         0 => "just now".into(),
         minutes @ ..60 => format!("{minutes}m ago"),
@@ -124,9 +139,12 @@ fn ago(milliseconds: f64) -> String {
     }
 }
 
-/// The original of a ref, or of a file's latest removed copy, beside what the model is sent instead.
-pub fn contents(recall: &Recall, typed: &str, reader: Reader) -> Result<Contents> {
+/// The original of a ref, a shelved tool or a file's latest removed copy, beside what the model is sent instead.
+pub fn contents(recall: &Recall, inventory: &Inventory, typed: &str, reader: Reader) -> Result<Contents> {
     let session = recall.session;
+    if let Some(contents) = shelved_contents(session, inventory, typed) {
+        return Ok(contents);
+    }
     let removed = Target::all(session, typed)?.iter().map(|one| one.removed(session)).collect::<Result<Vec<_>>>()?;
     let [.., (reference, index)] = removed.concat()[..] else { unreachable!("neither list is ever empty") };
     let items = items(session);
@@ -139,6 +157,16 @@ pub fn contents(recall: &Recall, typed: &str, reader: Reader) -> Result<Contents
     }
     let nothing = || format!("Nothing of its own: {}.", item.map_or("it is left out".into(), Item::why));
     Ok(Contents { original: printable(&text), stub: item.and_then(|item| item.stub).map_or_else(nothing, printable) })
+}
+
+/// A shelved tool's definition, beside the line that stands for it.
+fn shelved_contents(session: &Session, inventory: &Inventory, name: &str) -> Option<Contents> {
+    let (shelved, _) = session.transcript.shelf.hidden().find(|(tool, _)| tool.name == name)?;
+    let original = inventory.tools.iter().find(|tool| tool.name == name).map_or_else(
+        || "The tool is not active now.".into(),
+        |tool| format!("{}\n\n{}\n\n{}", tool.description, tool.parameters, tool.guidelines.join("\n")),
+    );
+    Some(Contents { original: inert(original.trim_end()), stub: inert(&shelved.summary) })
 }
 
 fn original(recall: &Recall, reference: Ref, index: usize, reader: Reader) -> Result<String> {
