@@ -6,18 +6,18 @@ import { startPi } from "./support/pi.mjs";
 import { lines, project } from "./support/samples.mjs";
 import { sweeps } from "./support/session.mjs";
 
-const files = project(20);
+const files = project(40);
 const tour = (count) => Array.from({ length: count }, (_, index) => [read(`src/part${index}.ts`), ...idle(2)]).flat();
 
 for (const model of [CLAUDE, GPT]) {
-  test(`in a 60-step loop on ${model.id} only sweeps rewrite, and the bill is not above bare Pi's`, async (t) => {
+  test(`in a 120-step loop on ${model.id} only sweeps rewrite, and the bill is not above bare Pi's`, async (t) => {
     const [pi, bare] = await Promise.all([false, true].map((bare) => startPi(t, { models: [model], files, bare })));
-    await Promise.all([pi, bare].map((one) => one.prompt("Review the code.", tour(20))));
-    const count = (await sweeps(pi)).length;
+    await Promise.all([pi, bare].map((one) => one.prompt("Review the code.", tour(40))));
+    assert.deepEqual(pi.notices, []);
+    const count = Number(/(\d+) sweeps?/.exec(await pi.command("/pcn status"))[1]);
     assert.ok(count >= 1 && count <= 6, `${count} sweeps`);
     assert.equal(pi.model.rewrites().length, count);
     assert.ok(pi.model.dollars < bare.model.dollars, `${pi.model.dollars} against ${bare.model.dollars}`);
-    assert.deepEqual(pi.notices, []);
     assert.match(pi.footer, /^pcn -\d+k/);
   });
 }

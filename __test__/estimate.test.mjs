@@ -38,7 +38,7 @@ for (const model of [CLAUDE, GPT, UNCACHED, { ...GPT, contextWindow: 60_000 }]) 
       const [without, pruned] = amounts(answer, model.id);
       assertNear(without, bare.dollars, 0.05, answer, 0.005);
       assertNear(pruned / without, ours.dollars / bare.dollars, 0, answer, 0.05);
-      assert.equal(/Already pruned/.test(answer), text === ours.text);
+      assert.equal(/Already pruned/.test(answer), text.includes('"decisions"'));
     }
   });
 }
@@ -86,7 +86,10 @@ test("a fork is billed only for its own steps, and a branch that was left is not
   const paid = (some) => some.reduce((sum, { message }) => sum + (message?.usage?.cost.total ?? 0), 0);
   const early = paid(entries.slice(0, entries.indexOf(middle)));
 
-  const fork = file({ ...header, parentSession: "/parent.jsonl", timestamp: middle.timestamp }, ...entries);
+  const fork = file(
+    { ...header, parentSession: "/parent.jsonl", timestamp: new Date(middle.message.timestamp) },
+    ...entries,
+  );
   assertNear(amounts(await estimate(t, { "fork.jsonl": fork }), GPT.id)[0], dollars - early, 0.03, "the fork");
   const turn = { type: "label", id: "turn", parentId: middle.id, timestamp: middle.timestamp };
   const branched = file(header, ...entries, turn);

@@ -1,13 +1,13 @@
-// Sessions of many windows, in which bare Pi compacts too: the bill is never above its bill.
+// Sessions of many windows, in which bare Pi compacts too: the bill is never above its bill, and status says how it is.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { CLAUDE, GPT, say, UNCACHED } from "./support/model.mjs";
 import { startPi } from "./support/pi.mjs";
 import { source } from "./support/samples.mjs";
-import { prose, reads, SLOW_CLOCK } from "./support/session.mjs";
+import { assertNear, prose, reads, SLOW_CLOCK } from "./support/session.mjs";
 
 /** Each step reads a file of 8 to 30 KB. */
-async function compare(t, model, { steps, narration, contextWindow }) {
+async function compare(t, model, { steps, narration, contextWindow, windows = 5 }) {
   const files = Object.fromEntries(
     Array.from({ length: steps }, (_, n) => [`src/part${n}.ts`, source(`part${n}`, 23 + ((n * 37) % 60))]),
   );
@@ -21,11 +21,13 @@ async function compare(t, model, { steps, narration, contextWindow }) {
         reads(steps).map((step, n) => ({ ...step, text: prose(narration, `part${n}`) })),
       );
       assert.equal(pi.model.requests.length, steps + 1);
-      return pi.model;
+      return Object.assign(pi.model, { status: bare || (await pi.command("/pcn status")) });
     }),
   );
   const read = bare.requests.slice(1).reduce((sum, { blocks }) => sum + blocks.at(-1).tokens, 0);
-  assert.ok(read >= 5 * contextWindow, `only ${read} tokens were read`);
+  const [, spent, against] = /\$([\d.]+) spent, against \$([\d.]+)/.exec(ours.status);
+  assertNear(spent / against, ours.dollars / bare.dollars, 0, ours.status, 0.03);
+  assert.ok(read >= windows * contextWindow, `only ${read} tokens were read`);
   const figures = `${(ours.dollars / bare.dollars).toFixed(2)} of the bill, ${ours.rewrites().length} rewrites, ${ours.summaries.length} summaries against ${bare.summaries.length}`;
   t.diagnostic(figures);
   assert.ok(ours.dollars <= bare.dollars, figures);
@@ -36,6 +38,11 @@ for (const model of [CLAUDE, GPT, UNCACHED]) {
     test(`on ${model.id}, five windows with ${narration} tokens of narration a step cost no more than bare Pi`, (t) =>
       compare(t, model, { steps: 100, narration, contextWindow: 100_000 }));
   }
+}
+
+for (const windows of [1, 2]) {
+  test(`so it is when ${windows} windows have been read`, (t) =>
+    compare(t, GPT, { steps: 24 * windows, narration: 12, contextWindow: 100_000, windows }));
 }
 
 test("so it is for 400 steps in Claude's window of 200k", (t) =>

@@ -7,6 +7,8 @@ import { bash, CLAUDE, call, GPT, idle, LOCAL, read, recall } from "./support/mo
 import { startPi } from "./support/pi.mjs";
 import { lines, project, source } from "./support/samples.mjs";
 
+import { SHORT_HOLDS } from "./support/stubs.mjs";
+
 const files = project(12);
 const tour = (count) => Array.from({ length: count }, (_, index) => [read(`src/part${index}.ts`), ...idle(3)]).flat();
 const start = async (t, options) => (await createServingPi(t, options)).start();
@@ -125,7 +127,7 @@ test("a report holds its own session's paths and figures, no content, and stays 
 for (const model of [CLAUDE, GPT]) {
   test(`the saving on ${model.id} is within 3 points of a bare Pi's real bill, and its parts add up`, async (t) => {
     const [pi, bare] = await Promise.all([
-      start(t, { models: [model], files }),
+      start(t, { models: [model], files, config: SHORT_HOLDS }),
       startPi(t, { models: [model], files, bare: true }),
     ]);
     await Promise.all([

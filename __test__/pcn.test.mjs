@@ -8,7 +8,7 @@ import { createPi, startPi, writeFiles } from "./support/pi.mjs";
 import { project } from "./support/samples.mjs";
 import { openScreen } from "./support/screen.mjs";
 import { assertExtends, isSwept, prose, reads, sweepAfter } from "./support/session.mjs";
-import { advance, sweep } from "./support/stubs.mjs";
+import { advance, SHORT_HOLDS, sweep } from "./support/stubs.mjs";
 
 const files = project(3);
 const CONFIG = ".pi-ninja/config.yaml";
@@ -123,9 +123,9 @@ test("commands take the usual synonyms, and a typo gets a suggestion", async (t)
 });
 
 test("in the terminal a sweep leaves one line, which expands, survives a reload and is never sent", async (t) => {
-  const { pi, screen } = await openScreen(t, { files, settings: { quietStartup: false } });
+  const { pi, screen } = await openScreen(t, { files, config: SHORT_HOLDS, settings: { quietStartup: false } });
   await screen.shows(/\[Extensions\]\n.*pi-context-native/);
-  pi.model.replies.push(...reads(3), ...idle(14), say("All read."));
+  pi.model.replies.push(...reads(3), ...idle(9), say("All read."));
   await screen.enter("Read.");
   await screen.shows(/All read\./);
   const line = /Swept .*, freeing about \S+ tokens: keeping them cost more \(ctrl\+o to list\)/g;

@@ -205,8 +205,8 @@ test("what was compacted before the other extension could mask it is masked when
   await pi.prompt("Hello.");
   for (const command of ["cat .env", "cat src/part0.ts"]) await pi.send({ type: "bash", command });
   await pi.send({ type: "compact" });
-  const [found] = await recalled(pi, { pattern: "sk_live" });
-  assert.ok(found.includes("[key]") && !found.includes(SECRET), found);
+  const [found, whole] = await recalled(pi, { pattern: "sk_live" }, { ref: "u2" });
+  assert.ok(whole.includes("[key]") && !(found + whole).includes(SECRET), found + whole);
 });
 
 for (const config of ["", "nativeCompactionIntegration: { enabled: true, maxContextSize: 0 }"]) {

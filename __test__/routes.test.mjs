@@ -43,12 +43,16 @@ for (const alias of ALIASES) {
 }
 
 /** A long prompt, and two old reads after it that are worth removing only where rewriting is free. */
-const withStaleReads = (pi) =>
-  pi.prompt(
+const HALF_HOLDS = "backgroundIndexing: {minRangeTurns: 3}";
+
+/** Two old reads with much after them, so that only a cold cache makes it pay to remove them. */
+async function withStaleReads(pi) {
+  await pi.prompt("Read.", reads(2));
+  return pi.prompt(
     lines(2000, (n) => `Requirement ${n}.`),
-    reads(2),
     idle(12),
   );
+}
 
 const ROUTER = (id) => `export default (pi) => pi.registerVirtualModel({ provider: "router", id: "auto", name: "Auto",
   contextWindow: 200000, maxTokens: 8000, route: (_, ctx) => ({ model: ctx.modelRegistry.find("mock", "${id}"), thinkingLevel: "off" }) });`;
@@ -112,7 +116,7 @@ test("a cache that outlives the catalogue's lifetime is believed the next time, 
 
 for (const model of [UNCACHED, GPT]) {
   test(`when ${model.id} reports no cached tokens, what is out of use goes at once, also after a restart`, async (t) => {
-    const pi = await startPi(t, { models: [model], files });
+    const pi = await startPi(t, { models: [model], files, config: HALF_HOLDS });
     pi.model.caches = false;
     await pi.prompt(prose(8000), idle(6));
     await pi.restart();
@@ -126,7 +130,7 @@ test("where the provider reports a cache, or costs nothing and may cache in sile
     [GPT, true],
     [LOCAL, false],
   ]) {
-    const pi = await startPi(t, { models: [model], files });
+    const pi = await startPi(t, { models: [model], files, config: HALF_HOLDS });
     pi.model.caches = caches;
     await pi.prompt(prose(8000), idle(6));
     await pi.prompt("Read.", reads(2), advance(9));
@@ -148,7 +152,7 @@ const PREFILL = (caches) => `export default (pi) => {
 
 for (const caches of [true, false]) {
   test(`a free server that ${caches ? "caches in silence" : "has no cache"} is known by the time to its first token`, async (t) => {
-    const pi = await startPi(t, { models: [LOCAL], files, before: PREFILL(caches) });
+    const pi = await startPi(t, { models: [LOCAL], files, config: HALF_HOLDS, before: PREFILL(caches) });
     pi.model.caches = false;
     await pi.prompt(prose(8000), findings(8, 1500));
     const { text } = await pi.prompt("Read.", reads(2), advance(9));

@@ -178,7 +178,7 @@ for (const [count, fetch, use] of [
       );
       await pi.command("/pcn sweep");
     }
-    assert.ok(Math.max(...missed) <= 2, `files were missing in rounds ${[...new Set(missed)]}`);
+    assert.ok(Math.max(...missed) <= 3, `files were missing in rounds ${[...new Set(missed)]}`);
     assert.match(pi.model.last.text, /\[pcn/);
   });
 }

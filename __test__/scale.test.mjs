@@ -57,11 +57,11 @@ test("6 MB of history stays inside the window, resumes the same, and can be sear
 });
 
 test("a result past 32 MiB is left untouched, and the rest is still shaped", (t) => {
-  const branch = openBranch(t, 200_000);
-  const huge = branch.step("bash", { command: "dump" }, `${"x".repeat(32 * MIB)}\nneedle`);
-  assert.equal(branch.changes.get(huge), undefined);
-  branch.model.contextWindow = 0;
-  branch.restart();
+  const dump = (branch) => branch.step("bash", { command: "dump" }, `${"x".repeat(32 * MIB)}\nneedle`);
+  const [branch, bounded] = [openBranch(t, 0), openBranch(t, 200_000)];
+  const huge = dump(branch);
+  // It cannot be paged, so where it cannot fit, a stopgap summary stands for its step.
+  assert.equal(bounded.changes.get(dump(bounded)).hidden, true);
   const small = branch.step("read", { path: "a.ts" }, source("small"));
   branch.sweep();
   assert.equal(branch.changes.get(huge), undefined);

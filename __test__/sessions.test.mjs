@@ -73,7 +73,7 @@ for (const [name, callId] of Object.entries(IDS)) {
 test("with no limit, sweeps act during one prompt of 150 calls", async (t) => {
   const pi = await startPi(t, { models: [LOCAL], files: project(150, 10) });
   const { results } = await pi.prompt("Read it all.", reads(150));
-  assert.ok(results.filter((text) => STUB.test(text)).length > 75);
+  assert.ok(results.filter((text) => /the body of part\d+ 7/.test(text)).length < 75);
   assert.ok(pi.model.rewrites().length < 20);
 });
 

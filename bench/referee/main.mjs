@@ -25,6 +25,7 @@ const { values: options, positionals } = parseArgs({
     window: { type: "string", short: "w" },
     json: { type: "string" },
     views: { type: "string" },
+    sessions: { type: "string" },
     verbose: { type: "boolean", short: "v" },
   },
 });
@@ -89,6 +90,16 @@ async function bare(steps, profile) {
   return JSON.parse(readFileSync(path));
 }
 
+/** Saves bare Pi's session file for `core/examples/trial.rs`, and gives its row of the index. */
+async function saveSession(name, steps, profile, window) {
+  const file = `${name}-${profile}.jsonl`;
+  const { sessionFile } = await play(steps, profile, [], window);
+  mkdirSync(options.sessions, { recursive: true });
+  writeFileSync(join(options.sessions, file), readFileSync(sessionFile), { mode: 0o600 });
+  const model = { ...PROFILES[profile].model, api: PROFILES[profile].wire.api, provider: "replay" };
+  return { name, profile, file, window, model, kept: steps.findLastIndex(({ kept }) => kept) + 1 };
+}
+
 function summarise(rows) {
   const total = (side, field) => rows.reduce((sum, row) => sum + row[side][field], 0);
   const bill = ({ inputUsd, outputUsd }) => inputUsd + outputUsd;
@@ -142,7 +153,7 @@ const episodes = files.flatMap((file) =>
 if (!episodes.length)
   fail(`No Pi session of five steps or more (.jsonl or .jsonl.gz) was found in ${inputs.join(", ")}.`);
 const common = commonNames(episodes);
-const rows = [];
+const [rows, saved] = [[], []];
 for (const [index, { name, file, steps }] of episodes.entries()) {
   console.error(`[${index + 1}/${episodes.length}] ${name}, ${steps.length} steps`);
   markNeeds(steps, common);
@@ -151,9 +162,11 @@ for (const [index, { name, file, steps }] of episodes.entries()) {
     const window = WINDOWS.find((size) => size > without.peak * 1.05) ?? WINDOWS.at(-1);
     const { result, view } = await play(steps, profile, extensions, window);
     if (options.views) writeFileSync(join(options.views, `${name}-${profile}.txt`), view, { mode: 0o600 });
+    if (options.sessions) saved.push(await saveSession(name, steps, profile, window));
     rows.push({ name, file, profile, bare: without, with: result });
   }
 }
+if (options.sessions) writeFileSync(join(options.sessions, "index.json"), JSON.stringify(saved));
 
 const summary = {};
 for (const profile of options.profile) {

@@ -111,7 +111,7 @@ export async function replay({ steps, profile, extensions, contextWindow, compac
   session.dispose();
   clock.restore();
   server.close().closeAllConnections();
-  return { result, view };
+  return { result, view, sessionFile: session.sessionManager.getSessionFile() };
 }
 
 /** Where the extension offers `context_recall`, it must find what the extension hid. */

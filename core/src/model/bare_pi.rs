@@ -35,7 +35,7 @@ impl PiCompaction {
     pub fn cut(&self, transcript: &Transcript, from: usize, to: usize) -> Option<usize> {
         let mut kept = 0;
         let reached = (from..to).rev().find(|&index| {
-            kept += transcript.messages[index].tokens + transcript.messages[index].thinking_tokens;
+            kept += transcript.messages[index].pi_tokens;
             kept >= self.keep_recent_tokens
         })?;
         let can_start =

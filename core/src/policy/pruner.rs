@@ -230,7 +230,7 @@ impl Pruner {
         if let Some(limit) = broken.filter(|&limit| f64::from(session.view_tokens()) > 1.1 * f64::from(limit)) {
             let (size, limit) = (abbreviate(session.view_tokens()), abbreviate(limit));
             self.notices.tell(format!(
-                "This request takes about {size} tokens, over the limit of {limit}, because your prompt is never cut."
+                "This request takes about {size} tokens, over the limit of {limit}. Your own prompt is never cut."
             ));
         }
         if self.pacing.observe(broken.is_some() || session.view.stopgap.is_some()) {

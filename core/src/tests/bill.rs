@@ -53,3 +53,21 @@ fn a_step_that_only_recalls_is_charged_to_us_in_full() {
     let after = bill(pruned.call(tool(RECALL_TOOL, json!({ "ref": "r1" }), &sentences(2000))));
     assert!(after.cost > before.cost && (after.bare - before.bare).abs() < 1e-9);
 }
+
+#[test]
+fn a_restore_does_not_move_money_that_was_already_saved() {
+    let mut conversation = Conversation::new("");
+    conversation.select(super::provider::gpt()).prompt("Go.").read_files(10, 2000).idle(10).sweep().idle(20);
+    let parts = |conversation: &Conversation| {
+        let mut ledger = Ledger::default();
+        ledger.advance(conversation.session(), conversation.pruner.settings().host.compaction);
+        Bill::of(conversation.session(), &ledger).parts.iter().map(|part| (part.name, part.dollars)).collect::<Vec<_>>()
+    };
+    let before = parts(&conversation);
+    conversation.now += 1000.0;
+    let restore = conversation
+        .session()
+        .record(crate::model::view::Cause::Command, vec![crate::model::view::Decision::RestoreAll]);
+    assert!(before[0].1 > 0.0);
+    assert_eq!(parts(conversation.store(restore)), before);
+}

@@ -54,6 +54,8 @@ pub struct Message {
     pub thinking_tokens: u32,
     /// The provider's tokens of reasoning beyond that text.
     pub hidden_reasoning: u32,
+    /// What Pi takes it for when it chooses what a compaction keeps: a token for four characters.
+    pub pi_tokens: u32,
     /// What Pi's summariser would be sent of it.
     pub summary_tokens: u32,
     /// For the user's `!` command, that command as a call.
@@ -95,8 +97,10 @@ impl Message {
         let released = oversize && entry.kind == Kind::Result;
         let thinking_tokens = entry.thinking.as_deref().map_or(0, |text| tokens::estimate(text) + tokens::FRAME);
         let summarised = if entry.kind == Kind::Result { SUMMARISED_RESULT_BYTES.min(text.len()) } else { text.len() };
+        let characters = text.chars().count() + entry.thinking.as_deref().map_or(0, |text| text.chars().count());
         Self {
             hidden_reasoning: 0,
+            pi_tokens: (characters / 4) as u32 + entry.images * tokens::IMAGE,
             summary_tokens: tokens::FRAME
                 + (u64::from(text_tokens) * summarised as u64 / text.len().max(1) as u64) as u32,
             command: None,

@@ -23,7 +23,7 @@ pub struct Record {
 pub enum Cause {
     /// About messages that had not been sent yet.
     Arrival,
-    /// A sweep: the rent had neared the price.
+    /// A sweep: keeping the content had cost more than removing it does.
     Rent,
     /// A sweep: the cache was cold anyway.
     ColdCache,

@@ -43,6 +43,14 @@ impl Applied {
     }
 }
 
+/// A time during which a stand-in of this many tokens stood for a message.
+#[derive(Clone, Debug)]
+pub struct Stint {
+    pub rule: Rule,
+    pub tokens: u32,
+    pub time: std::ops::Range<f64>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Omission {
     pub reason: String,
@@ -61,6 +69,8 @@ pub enum Withheld {
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
     pub applied: Option<Box<Applied>>,
+    /// Earlier removals, so that what they saved stays theirs.
+    ended: Vec<Stint>,
     pub thinking_omitted: Option<Box<Omission>>,
     pub appended: Option<String>,
     /// A stub, a cut or a fold has stood for it at some time, so the model may have seen its marker.
@@ -75,6 +85,21 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Every removal that it has had. The one in force has no end.
+    pub fn stints(&self) -> impl Iterator<Item = Stint> {
+        self.ended.iter().cloned().chain(self.stint_until(f64::INFINITY))
+    }
+
+    fn stint_until(&self, end: f64) -> Option<Stint> {
+        let applied = self.applied.as_ref()?;
+        Some(Stint { rule: applied.removal.rule, tokens: applied.tokens, time: applied.at..end })
+    }
+
+    fn end_removal(&mut self, at: f64) {
+        self.ended.extend(self.stint_until(at));
+        self.applied = None;
+    }
+
     pub fn is_stub(&self) -> bool {
         self.applied.as_ref().is_some_and(|applied| applied.removal.form == Form::Stub)
     }
@@ -165,6 +190,7 @@ impl View {
                     removal.rule = first;
                 }
                 let tokens = tokens::estimate(&removal.text);
+                self.shapes[index].end_removal(at);
                 self.shapes[index].was_removed = true;
                 self.shapes[index].applied = Some(Box::new(Applied { removal, tokens, at, names: OnceCell::new() }));
             }
@@ -180,7 +206,7 @@ impl View {
             }
             Decision::Restore { target } => {
                 if let Some(index) = find(&target) {
-                    self.clear(transcript, index).restored = true;
+                    self.clear(transcript, index, at).restored = true;
                 }
             }
             Decision::RestoreThinking { target } => {
@@ -192,7 +218,7 @@ impl View {
             Decision::Pin { pin } => {
                 let pinned = Pinned::new(pin);
                 for index in pinned.messages(transcript) {
-                    self.clear(transcript, index);
+                    self.clear(transcript, index, at);
                 }
                 self.pins.add(pinned);
             }
@@ -201,11 +227,11 @@ impl View {
             Decision::Stopgap { through, text } => self.stopgap = find(&through).map(|last| (last + 1, text)),
             Decision::Unpin { pin } => self.pins.remove(&pin),
             Decision::Judge { verdicts } => self.verdicts.add(verdicts, transcript.steps.len()),
-            Decision::RestoreAll => self.shapes.iter_mut().for_each(|shape| shape.applied = None),
+            Decision::RestoreAll => self.shapes.iter_mut().for_each(|shape| shape.end_removal(at)),
             Decision::Withhold { target } => {
                 if let Some(index) = find(&target) {
                     self.has_redactor = true;
-                    self.clear(transcript, index).withheld = Some(Withheld::ByExtension);
+                    self.clear(transcript, index, at).withheld = Some(Withheld::ByExtension);
                 }
             }
         }
@@ -214,7 +240,7 @@ impl View {
     /// Pi's `context_edit` has replaced or dropped the message.
     pub fn note_edit(&mut self, transcript: &Transcript, index: usize, replacement: Content) {
         self.note_change(transcript, self.clearing_starts_at(transcript, index));
-        let shape = self.clear(transcript, index);
+        let shape = self.clear(transcript, index, transcript.messages.last().map_or(0.0, |last| last.at));
         (shape.withheld, shape.edited) = (Some(Withheld::ByEdit), Some(replacement));
     }
 
@@ -226,12 +252,12 @@ impl View {
     }
 
     /// Shows a message whole again. A result needs its call, so its step is unfolded.
-    fn clear(&mut self, transcript: &Transcript, index: usize) -> &mut Shape {
+    fn clear(&mut self, transcript: &Transcript, index: usize, at: f64) -> &mut Shape {
         let message = &transcript.messages[index];
         if message.call.is_some() {
-            self.shapes[transcript.steps[message.step].message].applied = None;
+            self.shapes[transcript.steps[message.step].message].end_removal(at);
         }
-        self.shapes[index].applied = None;
+        self.shapes[index].end_removal(at);
         &mut self.shapes[index]
     }
 

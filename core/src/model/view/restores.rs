@@ -65,8 +65,8 @@ impl View {
             let shape = &mut self.shapes[index];
             (shape.restored, shape.thinking_restored) = (before.restored, before.thinking_restored);
             shape.thinking_omitted = shape.thinking_omitted.take().or(before.thinking_omitted);
-            if !stays {
-                shape.applied = shape.applied.take().or(before.applied);
+            if !stays && shape.applied.is_none() {
+                (shape.applied, shape.ended) = (before.applied, before.ended);
             }
         }
     }

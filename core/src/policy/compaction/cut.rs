@@ -11,7 +11,9 @@ use crate::{
 };
 
 /// A summary takes room too, so it must replace at least this share of the ceiling that no sweep could remove.
-const WORTHWHILE: f64 = 0.1;
+const WORTHWHILE: f64 = 0.2;
+/// At the window bare Pi would have a summary written anyway, so a smaller one loses nothing that Pi would keep.
+const WORTHWHILE_AT_WINDOW: f64 = 0.1;
 
 /// The first message that a compaction keeps: the prompt or step from which at most `keep` estimated tokens
 /// follow, and at the latest the last one.
@@ -55,6 +57,7 @@ pub fn wins(session: &Session, sweeps: Option<&Scope>, cycle: &Cycle, ceiling: C
     let residue = (session.view.size_before(cut).view + summary).saturating_sub(limit::freed(older));
     let leaves_no_room = is_over && size.view.saturating_sub(limit::freed(&deepest)) > ceiling.target();
 
-    f64::from(residue) >= f64::from(ceiling.soft) * WORTHWHILE
+    let worthwhile = if ceiling.soft < ceiling.hard { WORTHWHILE_AT_WINDOW } else { WORTHWHILE };
+    f64::from(residue) >= f64::from(ceiling.soft) * worthwhile
         && (leaves_no_room || sweeps.is_none_or(|scope| limit::best_depth(scope, cycle, ceiling).cost > dear))
 }

@@ -21,9 +21,9 @@ use crate::{
 
 /// A sweep waits until the rent is this many times its price. Waiting costs little, and much of what looks idle
 /// turns out to be needed meanwhile.
-const RENT: f64 = 1.5;
+const RENT: f64 = 1.6;
 /// The share of what a sweep frees that is priced as if the model will fetch it again.
-const REFETCHED: f64 = 0.1;
+const REFETCHED: f64 = 0.12;
 /// A conversation is expected to go on for this share of its length so far.
 const REMAINING: f64 = 0.6;
 /// A sweep frees at least this share of the view, and this many tokens.

@@ -15,8 +15,8 @@ const BULKY_ARGUMENTS: u32 = 200;
 const SHORT_NARRATION: u32 = 120;
 /// A result of this size keeps its stub, which says more than a log, for twice the idle time longer.
 const LARGE_RESULT: u32 = 500;
-/// In unfinished work, a routine step stays for this many times `minRangeTurns`.
-const UNFINISHED: usize = 8;
+/// In unfinished work, a routine step stays for this many steps.
+const UNFINISHED: usize = 48;
 /// After this many steps in a row a small one stays, to carry a new log. A log is sent anew whenever it grows.
 const LONGEST_LOG: usize = 50;
 
@@ -42,7 +42,7 @@ pub fn propose(scope: &Scope, step: &Step, stubs: &[Proposal], logged: Option<us
     let (session, message) = (scope.session, &scope.session.transcript.messages[step.message]);
     let is_in_hand =
         message.step >= session.transcript.finished && arguments(step) < BULKY_ARGUMENTS && scope.reach < Reach::Bare;
-    let held = if is_in_hand { scope.config.background_indexing.min_range_turns.saturating_mul(UNFINISHED) } else { 0 };
+    let held = if is_in_hand { UNFINISHED } else { 0 };
     let uses = step.calls.iter().map(|call| out_of_use_from(scope, step, call));
     let idle = uses.fold(message.step.saturating_add(held), usize::max);
     let mut finding = Finding::new(Rule::RangePruning, REASON, Remains::LogLines, idle);

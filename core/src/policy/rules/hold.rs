@@ -8,11 +8,11 @@ use crate::model::transcript::{Action, Call, Message, Purpose};
 
 /// A fetch is priced as this many tokens read from the cache, on top of writing the content again. That is several
 /// times what its request costs, because it takes the user's time, and a model may guess instead of fetching.
-const DETOUR: f64 = 170_000.0;
+const DETOUR: f64 = 140_000.0;
 /// Nothing is held for more steps than this, however small it is.
 const LONGEST: f64 = 60.0;
-/// A sweep that is wanted holds nothing for longer than `minRangeTurns`, and the working set for this many times that.
-const WORKING_SET: f64 = 4.0;
+/// The working set is the files that the model has changed or come back to. It stays for this many steps after each use.
+const WORKING_SET: f64 = 12.0;
 /// The holds are for this `minRangeTurns`, and scale with it.
 const USUAL_SETTING: f64 = 6.0;
 /// How the chance changes once a later copy of the whole file has come, and once the work is finished.
@@ -28,7 +28,7 @@ const WHEN_COLD: f64 = 1.0 / 3.0;
 /// Why a sweep is being considered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Motive {
-    /// The user or a ceiling wants a smaller view.
+    /// The user or a ceiling wants a smaller view, so nothing ordinary is held for longer than `minRangeTurns`.
     Wanted,
     /// It may lower the bill. The next request will find its start in the cache, or else nothing.
     Saving { is_cold: bool },
@@ -37,6 +37,8 @@ pub enum Motive {
 fn weight(call: &Call) -> f64 {
     match call.action {
         Action::Write => 0.3,
+        // A recall or a script may bring files too.
+        Action::Recall | Action::Other if !call.touches.is_empty() => 0.13,
         _ if call.changes_files() || call.output.is_only_files => 0.13,
         _ if call.shows_files() || call.output.lists_files => 0.08,
         _ => 0.04,
@@ -53,7 +55,6 @@ impl Scope<'_> {
         }
         let transcript = &self.session.transcript;
         let file = call.files().map(|file| &transcript.files.all[file]).max_by_key(|file| file.last_step);
-
         let is_replaced = file.and_then(|file| file.last_whole).is_some_and(|step| step > message.step);
         let last_use = file.filter(|_| !is_replaced).map_or(message.step, |file| file.last_step);
         let guides_work = message.purpose == Purpose::Brief && last_use >= transcript.finished && !is_replaced;
@@ -64,18 +65,21 @@ impl Scope<'_> {
             false => 1.0,
         };
         let is_working_set = file.is_some_and(|file| file.revisited || file.last_change.is_some());
-        let steps = self.break_even(weight(call), message.tokens + call.tokens);
+        let steps = self.break_even(weight(call), message.tokens + call.tokens) * standing;
+        let is_cheap_to_drop = self.motive == Motive::Saving { is_cold: true } && self.prices.write > self.prices.read;
         let steps = match self.motive {
             _ if guides_work => steps,
-            Motive::Wanted => steps.min(USUAL_SETTING * if is_working_set { WORKING_SET } else { 1.0 }),
-            Motive::Saving { is_cold: true } if self.prices.write > self.prices.read => steps * WHEN_COLD,
+            _ if is_cheap_to_drop => steps * WHEN_COLD,
+            Motive::Wanted => steps.min(USUAL_SETTING),
             Motive::Saving { .. } => steps,
         };
-        let hold = steps * standing * self.config.background_indexing.min_range_turns as f64 / USUAL_SETTING;
+        let least = if is_working_set && !is_replaced && !is_cheap_to_drop { WORKING_SET } else { 0.0 };
+        let scale = self.config.background_indexing.min_range_turns as f64 / USUAL_SETTING;
+        let hold = steps * scale;
         // What is fetched time after time is held for longer than it was away, which ends any loop of removing and
         // fetching.
         let away = message.refetched_after.filter(|_| call.shows_files() && message.earlier_copies > 1).unwrap_or(0);
-        let renewed = ((hold * RENEWED) as usize).max(2 * away);
+        let renewed = (((steps * RENEWED).max(least) * scale) as usize).max(2 * away);
         message.step.saturating_add(hold as usize).max(last_use.saturating_add(renewed))
     }
 
@@ -93,9 +97,12 @@ impl Scope<'_> {
             let rereads = || call.shows_files() && call.files().any(|file| transcript.files.all[file].revisited);
             call.result.is_some_and(|index| transcript.messages[index].refetched_after.is_some()) || rereads()
         };
-        let oldest = self.now().saturating_sub(3 * RECENT_STEPS);
-        let is_advance = |calls: &[Call]| calls.is_empty() || !calls.iter().all(fetches_again);
-        let mut advances = (oldest..self.now()).rev().filter(|&step| is_advance(&transcript.steps[step].calls));
-        advances.nth(RECENT_STEPS).map_or(oldest, |step| step + 1)
+        let only_fetches = |step: &usize| {
+            let calls = &transcript.steps[*step].calls;
+            !calls.is_empty() && calls.iter().all(fetches_again)
+        };
+        let oldest = self.now().saturating_sub(2 * RECENT_STEPS);
+        let first = (oldest..self.now()).rev().filter(|step| !only_fetches(step)).nth(RECENT_STEPS - 1);
+        first.map_or(oldest, |first| first - (0..first).rev().take(2).take_while(only_fetches).count())
     }
 }

@@ -68,22 +68,22 @@ fn shares(session: &Session) -> impl Iterator<Item = (&'static str, f64)> {
     let compactions: Vec<usize> = (0..meter.calls.len()).filter(|&step| meter.calls[step].after_compaction).collect();
     let mut weights = BTreeMap::new();
     for (index, (message, shape)) in transcript.messages.iter().zip(&view.shapes).enumerate() {
-        let removal = shape
-            .applied
+        let removals =
+            shape.stints().map(|stint| (stint.rule.name(), message.tokens.saturating_sub(stint.tokens), stint.time));
+        let thinking = shape
+            .thinking_omitted
             .as_ref()
-            .map(|applied| (applied.removal.rule.name(), message.tokens.saturating_sub(applied.tokens), applied.at));
-        let thinking =
-            shape.thinking_omitted.as_ref().map(|gone| ("omitted thinking", message.thinking_tokens, gone.at));
-        for (name, tokens, at) in removal.into_iter().chain(thinking) {
-            let from = meter.calls.partition_point(|call| call.at < at);
+            .map(|gone| ("omitted thinking", message.thinking_tokens, gone.at..f64::INFINITY));
+        for (name, tokens, time) in removals.chain(thinking) {
+            let [from, to] = [time.start, time.end].map(|at| meter.calls.partition_point(|call| call.at < at));
             let compacted = compactions.iter().find(|&&step| step >= from && !transcript.is_live(index));
-            let calls = compacted.map_or(meter.calls.len(), |step| *step) - from;
+            let calls = compacted.map_or(to, |&step| step.min(to)).saturating_sub(from);
             *weights.entry(name).or_insert(0.0) += f64::from(tokens) * calls as f64;
         }
     }
     let shelved: f64 = meter.calls.iter().map(|call| f64::from(call.shelved)).sum();
     weights.insert("shelved tools", shelved);
-    // What has been restored leaves no trace of its rule.
+    // A compaction of ours can make a difference with nothing removed.
     if weights.values().all(|weight| *weight == 0.0) {
         weights = BTreeMap::from([("other", 1.0)]);
     }

@@ -123,10 +123,12 @@ impl Ledger {
         let spending = &session.meter.spending[session.meter.spending.partition_point(|spent| spent.step < step)..];
         let is_shared = |spent: &Spending| spent.kind == "compaction" && !spent.is_ours;
         let shares_compaction = spending.iter().take_while(|spent| spent.step == step).any(is_shared);
+        // After a compaction only the system prompt and the tools stay cached.
+        let fixed = (f64::from(transcript.system_tokens()) + f64::from(call.shelved)) * call.scale;
         if shares_compaction {
             (bare.from, bare.summary) =
                 (call.live_from, call.compaction.map_or(0, |index| transcript.messages[index].tokens));
-            bare.cached = bare.cached.min(sent);
+            bare.cached = bare.cached.min(fixed);
         }
         let window = call.route.model.context_window;
         let is_full = compaction.threshold(window).is_some_and(|most| size_of(bare) > f64::from(most).max(sent));
@@ -136,8 +138,7 @@ impl Ledger {
         {
             let summarised = self.before[cut][1] - self.before[bare.from][1] + f64::from(bare.summary);
             summary_cost = bare_pi::summary_cost(&prices(0.0), summarised * call.scale);
-            // Only the system prompt and the tools stay cached.
-            let fixed = (f64::from(transcript.system_tokens()) + f64::from(call.shelved)) * call.scale;
+
             bare = Bare { from: cut, summary: SUMMARY_TOKENS, cached: bare.cached.min(fixed), ..bare };
         }
         // With compaction off, bare Pi could not have gone on past the window.
