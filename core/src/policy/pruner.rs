@@ -211,7 +211,11 @@ impl Pruner {
 
     /// A sweep that pays.
     fn sweep(&self, now: f64) -> Option<Record> {
-        let is_awaited = self.session.view.restores.await_request(&self.session.transcript);
+        // What the user was told of a sweep or a restore must hold for the next request.
+        let Session { transcript, view, sweeps, .. } = &self.session;
+        let was_asked =
+            sweeps.last().is_some_and(|last| last.cause == Cause::Command && last.step == transcript.steps.len());
+        let is_awaited = was_asked || view.restores.await_request(transcript);
         let scope = Scope::of(&self.session, &self.settings, Reach::Idle).filter(|_| !is_awaited)?;
         planner::sweep(&scope, Cycle::if_outgrown(&self.session, &self.settings).as_ref(), now)
     }
