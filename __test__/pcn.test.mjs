@@ -72,7 +72,7 @@ test("doctor checks real things, and its export holds no text of the conversatio
   await sweepAfter(pi, reads(3), bash("echo marmalade"));
   const report = await pi.command("/pcn doctor");
   assert.doesNotMatch(report, /WARN/);
-  assert.match(report, /Addon: \d.*Pi: 1\.11.*stored in .*jsonl.*binds thinking/s);
+  assert.match(report, /Addon: \d.*Pi: 1\.\d+.*stored in .*jsonl.*binds thinking/s);
   const path = /^Saved (.*)/.exec(await pi.command("/pcn export"))[1];
   const exported = readFileSync(path, "utf8");
   assert.ok(exported.includes(report));
