@@ -6,7 +6,7 @@ use crate::{
         ceiling::Ceiling,
         cycle::Cycle,
         limit,
-        rules::{Reach, Scope},
+        rules::{self, Reach, Scope},
     },
 };
 
@@ -54,8 +54,8 @@ pub fn wins(session: &Session, sweeps: Option<&Scope>, cycle: &Cycle, ceiling: C
     let older = &deepest[..deepest.partition_point(|proposal| proposal.message < cut)];
     let summary =
         session.transcript.compaction.filter(|&index| index >= cut).map_or(0, |index| session.tokens_of(index));
-    let residue = (session.view.size_before(cut).view + summary).saturating_sub(limit::freed(older));
-    let leaves_no_room = is_over && size.view.saturating_sub(limit::freed(&deepest)) > ceiling.target();
+    let residue = (session.view.size_before(cut).view + summary).saturating_sub(rules::freed(older));
+    let leaves_no_room = is_over && size.view.saturating_sub(rules::freed(&deepest)) > ceiling.target();
 
     let worthwhile = if ceiling.soft < ceiling.hard { WORTHWHILE_AT_WINDOW } else { WORTHWHILE };
     f64::from(residue) >= f64::from(ceiling.soft) * worthwhile

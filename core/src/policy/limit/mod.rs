@@ -5,7 +5,7 @@ pub mod units;
 use super::{
     ceiling::Ceiling,
     cycle::Cycle,
-    rules::{self, Proposal, Reach, Scope},
+    rules::{self, Proposal, Reach, Scope, freed},
 };
 use crate::model::{entry::Kind, session::Session, view::Decision};
 
@@ -20,10 +20,6 @@ const UNCOUNTED_MARGIN: f64 = 0.1;
 
 pub(crate) fn proposals_at(scope: &Scope, reach: Reach) -> Vec<Proposal> {
     scope.reaching(reach).propose()
-}
-
-pub(crate) fn freed(proposals: &[Proposal]) -> u32 {
-    proposals.iter().map(|proposal| proposal.saving).sum()
 }
 
 /// A sweep to one reach.

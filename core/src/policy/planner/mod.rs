@@ -90,8 +90,7 @@ fn offer<'a>(scope: &Scope<'a>, cycle: Option<&Cycle>, is_cold: bool) -> (Scope<
     let offer = |scope: Scope<'a>| (scope, scope.propose());
     let usual = offer(scope.for_saving(is_cold));
     let is_too_dear = |(scope, proposals): &(Scope, Vec<Proposal>)| {
-        let freed = proposals.iter().map(|proposal| proposal.saving).sum();
-        cycle.is_some_and(|cycle| cycle.sweeping(scope.reach, freed) > cycle.to_beat())
+        cycle.is_some_and(|cycle| cycle.sweeping(scope.reach, rules::freed(proposals)) > cycle.to_beat())
     };
     if !is_too_dear(&usual) {
         return usual;

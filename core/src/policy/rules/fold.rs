@@ -60,11 +60,7 @@ pub fn propose(scope: &Scope, step: &Step, stubs: &[Proposal], logged: Option<us
     let is_followed = session.view.continues_stretch(&session.transcript, message.step + 1);
     let head = if logged.is_none_or(|steps| steps == 0) && !is_followed { HEAD_TOKENS } else { 0 };
     let saving = whole.checked_sub(log_lines::expected_tokens(scope, step) + head)?;
-    (saving >= stubs.iter().map(|stub| stub.saving).sum()).then_some(Proposal {
-        message: step.message,
-        finding,
-        saving,
-    })
+    (saving >= super::freed(stubs)).then_some(Proposal { message: step.message, finding, saving })
 }
 
 fn out_of_use_from(scope: &Scope, step: &Step, call: &Call) -> usize {

@@ -134,6 +134,11 @@ pub struct Proposal {
     pub saving: u32,
 }
 
+/// Estimated tokens that these proposals would free together.
+pub(crate) fn freed(proposals: &[Proposal]) -> u32 {
+    proposals.iter().map(|proposal| proposal.saving).sum()
+}
+
 impl<'a> Scope<'a> {
     /// None while nothing may be removed.
     pub fn of(session: &'a Session, settings: &'a Settings, reach: Reach) -> Option<Self> {

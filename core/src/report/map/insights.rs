@@ -7,8 +7,8 @@ use super::{ContextMap, Session};
 use crate::{
     model::session::MissCause,
     policy::{
-        Pruning, Settings, limit,
-        rules::{Reach, Scope},
+        Pruning, Settings,
+        rules::{self, Reach, Scope},
     },
     text::{abbreviate, plural},
 };
@@ -51,7 +51,7 @@ pub fn of(session: &Session, settings: &Settings, map: &ContextMap) -> Vec<Insig
     add(misses >= 2, "/pcn doctor", missed);
 
     let proposals = Scope::of(session, settings, Reach::Idle).map(|scope| scope.propose());
-    let idle = meter.calibrated(limit::freed(&proposals.unwrap_or_default()));
+    let idle = meter.calibrated(rules::freed(&proposals.unwrap_or_default()));
     let unused = format!(
         "About {} tokens are out of use. They go when that pays. See what and at what price:",
         abbreviate(idle)
