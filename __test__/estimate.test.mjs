@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { createServingPi, launchBrowser, openTab, report, serve, shows } from "./support/dashboard.mjs";
-import { CLAUDE, GPT, LOCAL, say, UNCACHED } from "./support/model.mjs";
+import { CLAUDE, call, GPT, idle, LOCAL, say, UNCACHED } from "./support/model.mjs";
 import { startPi, writeFiles } from "./support/pi.mjs";
 import { project } from "./support/samples.mjs";
 import { openScreen } from "./support/screen.mjs";
-import { assertNear, prose, reads, SLOW_CLOCK } from "./support/session.mjs";
+import { assertNear, compactions, prose, reads, SLOW_CLOCK } from "./support/session.mjs";
+import { IN_PLACE, load, toolbox } from "./support/shelf.mjs";
 
 /** A session of real Pi: its file's text, and what the provider charged. */
 async function record(t, { model = GPT, steps = 50, bare = true, prompt = "Review every part." } = {}) {
@@ -38,10 +39,80 @@ for (const model of [CLAUDE, GPT, UNCACHED, { ...GPT, contextWindow: 60_000 }]) 
       const [without, pruned] = amounts(answer, model.id);
       assertNear(without, bare.dollars, 0.05, answer, 0.005);
       assertNear(pruned / without, ours.dollars / bare.dollars, 0, answer, 0.05);
-      assert.equal(/Already pruned/.test(answer), text.includes('"decisions"'));
+      assert.equal(/Made with this package/.test(answer), text === ours.text);
     }
   });
 }
+
+test("where Pi's cut splits a turn, the replay and the ledger bill its second summary", async (t) => {
+  const model = { ...GPT, contextWindow: 60_000 };
+  const [bare, ours] = await Promise.all(
+    [true, false].map(async (bare) => {
+      const pi = await startPi(t, { models: [model], files: project(60, 30), bare, before: SLOW_CLOCK });
+      pi.model.summary = () => say(" word".repeat(1500));
+      for (let from = 0; from < 60; from += 10) await pi.prompt("Review these.", reads(10, from));
+      return pi;
+    }),
+  );
+  assert.ok(bare.model.summaries.length >= (await compactions(bare)).length + 3);
+  const answer = await ours.command("/pcn estimate");
+  assertNear(amounts(answer, model.id)[0], bare.model.dollars, 0.02, answer);
+  const status = await ours.command("/pcn status");
+  assertNear(Number(/against \$([\d.]+)/.exec(status)[1]), bare.model.dollars, 0.03, status);
+});
+
+/** Ten sessions that call only `weather`, one more of those, and one that needs `deploy` after some reading. */
+async function habitual(t, model, bare) {
+  const pi = await startPi(t, { models: [model], files: project(4, 60), bare, before: toolbox() });
+  const usual = [call("weather", { what: "rain" }), idle(28)];
+  const last = [reads(4), bare ? [] : load("deploy"), call("deploy", { what: "it" }), idle(3)];
+  const sessions = [];
+  for (const steps of [...Array(11).fill(usual), last]) {
+    const before = pi.model.dollars;
+    pi.model.forget();
+    await pi.prompt("Work.", ...steps);
+    sessions.push({ text: readFileSync(await pi.sessionFile(), "utf8"), dollars: pi.model.dollars - before });
+    await pi.send({ type: "new_session" });
+  }
+  return sessions;
+}
+
+for (const model of [GPT, IN_PLACE]) {
+  test(`on ${model.id} it foretells the shelf from the sessions before, with the price of a load`, async (t) => {
+    const [bare, ours] = await Promise.all([true, false].map((isBare) => habitual(t, model, isBare)));
+    const paid = (sessions) => sessions.reduce((sum, { dollars }) => sum + dollars, 0);
+    for (const sessions of [bare, ours]) {
+      // The names run against the order of time, and each session has its number for a title.
+      const titled = ({ text }, n) => [`${99 - n}.jsonl`, text.replace('"Work."', `"Work ${n}."`)];
+      const files = Object.fromEntries(sessions.map(titled));
+      const answer = await estimate(t, files, { models: [model] });
+      assert.match(answer, /With unused tools on the shelf: 2 sessions/);
+      assertNear(amounts(answer, model.id)[0], paid(bare), 0.02, answer);
+      for (const n of [10, 11]) {
+        const saved = new RegExp(`Work ${n}\\..* (-?\\d+)% `).exec(answer)[1];
+        assertNear(Number(saved), 100 * (1 - ours[n].dollars / bare[n].dollars), 0, answer, 3);
+      }
+      assert.match(answer, /Work 11\..* \+1$/m);
+    }
+    const stale = (text) => text.replace(/"timestamp":(\d+)/g, (_, at) => `"timestamp":${at - 40 * 86_400_000}`);
+    const files = Object.fromEntries(bare.map(({ text }, n) => [`${n}.jsonl`, text]));
+    const forgotten = await estimate(t, { ...files, "0.jsonl": stale(bare[0].text) }, { models: [model] });
+    assert.match(forgotten, /on the shelf: 1 session\./);
+    for (const config of ["tools: {shelve: false}", "tools: {keep: ['*']}", "analytics: {enabled: false}"])
+      assert.doesNotMatch(await estimate(t, files, { models: [model], config }), /on the shelf/, config);
+  });
+}
+
+test("the table fits 80 columns with any names, and names each session once", async (t) => {
+  const model = { ...LOCAL, id: "a-model-with-a-very-long-name-20270104-preview" };
+  const { text } = await record(t, { model, steps: 3, prompt: "全部の部品を見直してください。".repeat(5) });
+  const files = Object.fromEntries([0, 1, 2, 3].map((n) => [`${n}.jsonl`, text]));
+  const answer = await estimate(t, files, { models: [model] });
+  const rows = answer.split("\n").filter((line) => /→|Compactions/.test(line));
+  const columns = (row) => row.replace(/[\u3000-\u9fff]/g, "..").length;
+  assert.deepEqual([...new Set(rows.map(columns))], [78], answer);
+  assert.equal(rows.filter((row) => row.includes("全部")).length, 4, answer);
+});
 
 test("a file gives the same answer however it was saved, and what is no session is skipped by name", async (t) => {
   const { text } = await record(t);
@@ -109,7 +180,7 @@ test("it follows the settings, speaks in tokens without prices, and says when th
   assert.deepEqual(amounts(careful, GPT.id), amounts(usual, "12 \\(more careful"));
   assert.match(await estimate(t, { "a.jsonl": short.text }), /There is nothing to gain here/);
   const tokens = await estimate(t, { "a.jsonl": free.text }, { models: [LOCAL] });
-  assert.ok(/my-local-model +[\d.]+k tokens/.test(tokens) && !tokens.includes("$"), tokens);
+  assert.ok(/my-local-model +[\d.]+k tok /.test(tokens) && !tokens.includes("$"), tokens);
 });
 
 test("it takes this project's sessions or every project's, in print mode too, and status mentions it", async (t) => {

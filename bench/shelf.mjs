@@ -1,14 +1,13 @@
 // What the shelf saves with four popular packages, through real Pi and a scripted model. See docs/shelf.md.
 // Usage: node bench/shelf.mjs FOLDER, where FOLDER has the packages in its node_modules.
 import { join, resolve } from "node:path";
-import { CLAUDE, call, GPT, idle, UNCACHED } from "../__test__/support/model.mjs";
+import { call, GPT, idle, UNCACHED } from "../__test__/support/model.mjs";
 import { Pi } from "../__test__/support/pi.mjs";
 import { project } from "../__test__/support/samples.mjs";
 import { reads } from "../__test__/support/session.mjs";
-import { load, seedHistory } from "../__test__/support/shelf.mjs";
+import { IN_PLACE, LOADER, load, seedHistory } from "../__test__/support/shelf.mjs";
 
 const PACKAGES = ["pi-subagents", "pi-web-access", "pi-mcp-adapter", "@aliou/pi-processes"];
-const IN_PLACE = { ...CLAUDE, compat: { supportsMidConvoSystemMessages: true, supportsMidConvoToolChanges: true } };
 const folderOf = (name) => join(resolve(process.argv[2]), "node_modules", name);
 const toolsOf = ({ body }) => body.tools.map((tool) => tool.name ?? tool.function.name);
 
@@ -38,11 +37,20 @@ const owned = {};
 for (const name of PACKAGES) {
   owned[name] = toolsOf(await first({ packages: [name], bare: true })).filter((tool) => !toolsOf(core).includes(tool));
 }
+const loaderIn = ({ blocks }) => blocks.find(({ text }) => text.includes(`"name":"${LOADER}"`)).tokens;
+const empty = await first({ history: { tools } });
+const base = empty.tokens - loaderIn(empty);
+const recall = unshelved.tokens - bare.tokens;
+console.log(`Always sent: Pi ${core.tokens}, skills ${base - recall - core.tokens}, hint and recall ${recall}`);
 const mainTools = { subagent: ["subagent"], web_search: ["web_search"], mcp: ["mcp"] };
 for (const [name, used] of Object.entries({ ...owned, ...mainTools, nothing: [] })) {
-  const { tokens } = await first({ history: { tools, used } });
+  const request = await first({ history: { tools, used } });
+  const [{ tokens }, loader] = [request, loaderIn(request)];
   const less = (than) => `${(100 * (1 - tokens / than.tokens)).toFixed(0)}%`;
-  console.log(`  ${name} in use: ${tokens}, ${less(unshelved)} less than no shelf, ${less(bare)} less than bare Pi`);
+  const parts = `${tokens - base - loader} for it, ${loader} for the loader`;
+  console.log(
+    `  ${name} in use: ${tokens} (${parts}), ${less(unshelved)} less than no shelf, ${less(bare)} less than bare Pi`,
+  );
 }
 
 const use = call("process", { action: "list" });

@@ -158,11 +158,6 @@ followUp: string | null, };
 
 export type CompactionReason = "manual" | "instructed" | "threshold" | "overflow";
 
-/**
- * The same steps with bare Pi and with pruning.
- */
-export type Comparison = { name: string, bare: Spent, pruned: Spent, };
-
 export type Completion = {
 /**
  * Replaces all that was typed after the command.
@@ -203,30 +198,23 @@ export type Difference = { part: RequestPart,
  */
 path: string, was: string, now: string, };
 
+export type EstimateRow = { name: string, figures: [string, string, string, string, string],
 /**
- * Its size does not grow with the number of sessions.
+ * The share that is saved, for a bar.
  */
-export type Estimate = { sessions: number,
+saved: number, };
+
+export type EstimateTable = {
 /**
- * How many of them this package had already pruned.
+ * The first row, with the names of the columns.
  */
-werePruned: number,
-/**
- * Dollars that the providers reported for them.
- */
-recorded: number, total: Comparison, models: { [key in string]: Comparison },
-/**
- * The totals with `minRangeTurns` doubled, as it is, and halved.
- */
-choices: Array<Comparison>,
-/**
- * The sessions that gain most, the best first, and those that gain least, the worst first.
- */
-best: Array<Comparison>, worst: Array<Comparison>, skipped: { [key in string]: Skipped }, damagedLines: number, };
+head: EstimateRow, rows: Array<EstimateRow>, };
 
 export type Event = { at: number, kind: EventKind, text: string, };
 
 export type EventKind = "prompt" | "step" | "recall" | "sweep" | "compaction" | "miss";
+
+export type Findings = { sessions: number, verdict: string, tables: Array<EstimateTable>, };
 
 /**
  * What the extension needs in order to send the view.
@@ -463,11 +451,6 @@ before: string | null, };
  */
 export type Sight = "Whole" | "In part" | "Outline" | "Not at all";
 
-/**
- * Files that could not be replayed for one reason.
- */
-export type Skipped = { count: number, examples: Array<string>, };
-
 export type Slice = "System" | "Tools" | "History" | "Files" | "Summaries";
 
 export type Snapshot = { at: number, branch: string | null, model: string,
@@ -480,9 +463,9 @@ sessions: Array<Identity>, map: ContextMap, bill: Bill, steps: Array<Point>, swe
  */
 tally: string, removed: RemovedRows,
 /**
- * With its verdict. A report has none, since it names other sessions.
+ * A report has none, since it names other sessions.
  */
-estimate: [string, Estimate] | null, id: string, project: string,
+estimate: Findings | null, id: string, project: string,
 /**
  * Its name in Pi, or else the start of its first prompt.
  */
@@ -514,19 +497,6 @@ dollars: number | null,
  * When it was last used, in words. Empty for text, whose use cannot be seen.
  */
 used: string, };
-
-/**
- * What one side spent on one model.
- */
-export type Spent = { dollars: number,
-/**
- * Prompt tokens, summaries included.
- */
-sent: number, steps: number, compactions: number,
-/**
- * Steps that first had to fetch something again.
- */
-fetches: number, };
 
 /**
  * The data that is embedded in the page. A page can be saved and passed on, so this is always `Detail::Shareable`:

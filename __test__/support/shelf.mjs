@@ -2,11 +2,16 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { call } from "./model.mjs";
+import { CLAUDE, call } from "./model.mjs";
 import { ROOT } from "./pi.mjs";
 
 export const LOADER = "context_load_tools";
 export const TOOLS = ["weather", "tickets", "deploy"];
+/** A model that takes a tool in mid-conversation, and keeps its cache. */
+export const IN_PLACE = {
+  ...CLAUDE,
+  compat: { supportsMidConvoSystemMessages: true, supportsMidConvoToolChanges: true },
+};
 export const load = (...names) => call(LOADER, { names });
 
 /** The source of an extension with these tools, of about 1,000 tokens each. `more` is further code for it. */

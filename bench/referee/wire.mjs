@@ -35,6 +35,7 @@ export const anthropic = {
         if (part.type === "thinking") return block("thinking", part.thinking, { signature: part.signature });
         if (part.type === "tool_use") return callBlock(part.id, part.name, part.input, rest);
         if (part.type === "tool_result") return contentBlock("result", part.content, { id: part.tool_use_id, ...rest });
+        if (part.type === "tool_addition") return block("system", JSON.stringify(part.tool), rest);
         return contentBlock(role, [part], rest);
       }),
     );

@@ -6,7 +6,7 @@
 use std::{collections::BTreeMap, fs};
 
 use pcn_core::{
-    model::{bare_pi::PiCompaction, catalogue::Model},
+    model::{bare_pi::PiCompaction, catalogue::Model, inventory::Habits},
     policy::{Host, Pruning, Settings},
     report::replay::{Outcome, Recording, Script, Tally, play},
 };
@@ -25,7 +25,7 @@ fn replay(folder: &str, about: &Value, window: Option<u32>) -> Episode {
     let model = Model::read(&&about["model"], false);
     let compaction = PiCompaction { enabled: window.is_some(), reserve_tokens: 16_384, keep_recent_tokens: 20_000 };
     let window = window.or(about["window"].as_u64().map(|tokens| tokens as u32));
-    let script = Script::new(Recording::read(&text), &|_| Some(model.clone()), compaction, window);
+    let script = Script::new(Recording::read(&text), Habits::default(), &|_| Some(model.clone()), compaction, window);
     let side = |pruning| {
         let settings = Settings { pruning, host: Host { compaction, ..Host::default() }, ..Settings::default() };
         play(&script, &settings, &|| false).unwrap()

@@ -19,7 +19,7 @@ use pcn_core::{
     },
     report::{
         Detail, Reply,
-        estimate::Estimate,
+        estimate::Findings,
         ledger::{Bill, Ledger},
         map::ContextMap,
         misses::{Comparisons, Difference},
@@ -59,7 +59,7 @@ pub struct Engine {
     /// Read once for the map, which is drawn after every step.
     habits: OnceCell<Habits>,
     /// The latest answer of `/pcn estimate`, for the page.
-    pub estimate: Option<Estimate>,
+    pub estimate: Option<Findings>,
 }
 
 impl Engine {

@@ -10,7 +10,7 @@ use napi_derive::napi;
 use pcn_core::{
     error::Refusal,
     model::{catalogue::Model, json::Json},
-    report::Reply,
+    report::{Reply, estimate::Findings},
 };
 
 use super::{ContextEngine, js::Js};
@@ -43,7 +43,7 @@ impl Task for Replaying {
                 let found = job.run(&self.progress);
                 let reply = estimate::answer(&job.source, found.as_ref());
                 if let Some(found) = found.filter(|found| found.sessions > 0) {
-                    self.engine.lock().estimate = Some(found);
+                    self.engine.lock().estimate = Some(Findings::of(&found));
                 }
                 reply
             }

@@ -1,14 +1,17 @@
 //! What Pi does by itself, with no extension: when it compacts, what that costs, and when it keeps a cache warm.
 //! The planner, the ledger and the replay all take bare Pi's side from here.
 
+use std::ops::Range;
+
 use serde::Deserialize;
 use ts_rs::TS;
 
 use super::{
-    entry::Kind,
+    entry::{Kind, Usage},
     route::{MINUTE, Prices, Route},
-    transcript::Transcript,
+    transcript::{Call, Transcript},
 };
+use crate::text::lists;
 
 /// About what a model writes as a summary.
 pub const SUMMARY_TOKENS: u32 = 1500;
@@ -47,6 +50,52 @@ impl PiCompaction {
 /// What it costs to have `tokens` summarised. Pi sends that request past the cache.
 pub fn summary_cost(prices: &Prices, tokens: f64) -> f64 {
     (tokens + SUMMARY_PROMPT_TOKENS) * prices.input + f64::from(SUMMARY_TOKENS) * prices.output
+}
+
+/// What is written for one compaction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Summary {
+    calls: u32,
+    pub tokens: u32,
+    /// What the summariser is sent of the summary before.
+    pub previous: u32,
+}
+
+impl Summary {
+    pub fn in_one(previous: u32) -> Self {
+        Self { calls: 1, tokens: SUMMARY_TOKENS, previous }
+    }
+
+    /// Pi's summary of the `older` messages. If its cut splits a turn, that turn's start gets a call of its own.
+    pub fn of(transcript: &Transcript, older: Range<usize>, previous: u32) -> Self {
+        let kind = |index: usize| transcript.messages[index].kind;
+        let starts_turn = |&index: &usize| matches!(kind(index), Kind::User | Kind::Aside | Kind::BranchSummary);
+        match (older.start..=older.end).rev().find(starts_turn).filter(|&turn| turn < older.end) {
+            None => Self::in_one(previous),
+            Some(turn) if (older.start..turn).all(|index| matches!(kind(index), Kind::System | Kind::Compaction)) => {
+                Self { calls: 1, tokens: previous + SUMMARY_TOKENS, previous: 0 }
+            }
+            Some(_) => Self { calls: 2, tokens: 2 * SUMMARY_TOKENS, previous },
+        }
+    }
+
+    /// `tokens` are all that its calls are sent.
+    pub fn cost(&self, prices: &Prices, tokens: f64) -> f64 {
+        summary_cost(prices, tokens) + f64::from(self.calls - 1) * summary_cost(prices, 0.0)
+    }
+}
+
+/// The paths that Pi lists at the end of its summary of the `older` messages.
+pub fn listed_files(transcript: &Transcript, older: Range<usize>) -> impl Iterator<Item = &str> {
+    let steps = transcript.messages[older].iter().filter_map(|message| transcript.step_of(message));
+    let calls = steps.flat_map(|step| &step.calls).flat_map(Call::with_nested);
+    calls.filter(|call| lists("read write edit", &call.tool)).filter_map(|call| call.arguments.get("path")?.as_str())
+}
+
+/// What Pi holds against its threshold: the last reply's `usage`, and in mid-run its own count of what came since.
+pub fn context_tokens(transcript: &Transcript, usage: Usage, is_running: bool) -> u32 {
+    let since = transcript.messages.iter().skip(transcript.sent() + 1).filter(|_| is_running);
+    since.map(|message| message.pi_tokens).fold(usage.prompt().saturating_add(usage.output), u32::saturating_add)
 }
 
 /// What Pi does for the cache during a pause.

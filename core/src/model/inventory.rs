@@ -83,8 +83,11 @@ pub struct ToolUse {
     pub idle_steps: u32,
 }
 
+/// The means of `Habits` are over this many of the latest steps.
+pub const RECENT_STEPS: u32 = 5000;
+
 /// How the user has worked in other sessions.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Habits {
     pub tools: BTreeMap<String, ToolUse>,
     /// Means: the steps of a session, and the tokens of a request.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    model::{bare_pi::PiCompaction, transcript::LOAD_TOOL},
+    model::{bare_pi::PiCompaction, inventory::Habits, transcript::LOAD_TOOL},
     policy::{Pruning, Settings},
     report::replay::{self, Recording, Script},
 };
@@ -23,7 +23,7 @@ fn bare_pi_is_replayed_with_the_shelved_tools_and_without_the_step_that_loads() 
         reply(json!({ "type": "text", "text": "Done." })),
     ];
     let recording = Recording::read(&entries.map(|entry| entry.to_string()).join("\n"));
-    let script = Script::new(recording, &|_| None, PiCompaction::default(), None);
+    let script = Script::new(recording, Habits::default(), &|_| None, PiCompaction::default(), None);
     let bare = replay::play(&script, &Settings { pruning: Pruning::Off, ..Settings::default() }, &|| false).unwrap();
     let sent: Vec<u64> = bare.steps.iter().map(|(_, tally)| tally.sent).collect();
     assert!(matches!(sent[..], [1800..2400]), "{sent:?}");

@@ -54,6 +54,13 @@ pub fn lists(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
+/// Where `text` first holds `word` as a word of its own.
+pub fn find_word(text: &str, word: &str) -> Option<usize> {
+    let is_part = |c: char| c.is_alphanumeric() || c == '_';
+    let mut places = text.match_indices(word).map(|(at, _)| at);
+    places.find(|&at| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))
+}
+
 /// A count as people read it: `950`, `3.1k`, `120k`, `1.5M`.
 pub fn abbreviate(count: u32) -> String {
     let (value, unit) = match count {
@@ -86,6 +93,12 @@ mod tests {
         let text = format!("a\r\n{}\nend", "漢😀".repeat(1000));
         assert_eq!(rows(&text).map(|row| row.text).collect::<String>(), text);
         assert_eq!(rows(&text).count(), 6);
+    }
+
+    #[test]
+    fn a_word_is_found_only_whole() {
+        assert_eq!(find_word("Use `web_search`.", "web_search"), Some(5));
+        assert_eq!(find_word("processes, my_process and +process,-x", "process"), Some(27));
     }
 
     #[test]

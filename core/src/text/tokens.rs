@@ -65,6 +65,11 @@ pub fn estimate(text: &str) -> u32 {
     hundredths.div_ceil(100) as u32
 }
 
+/// Stands for a text of which only the size is known.
+pub fn filler(tokens: u32) -> String {
+    " word".repeat(tokens as usize)
+}
+
 /// Hundredths of a token that a character of a rare script takes more than one of a common script.
 const RARE_EXTRA: u64 = 140;
 

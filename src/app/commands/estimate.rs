@@ -6,14 +6,18 @@ use pcn_core::{
     error::Refusal,
     report::{
         Reply,
-        estimate::{Comparison, Estimate},
-        replay::Tally,
+        estimate::{Estimate, Findings, Row, Table},
     },
-    text::{abbreviate, dollars, one_line, plural},
+    text::{dollars, one_line, plural},
 };
+use unicode_width::UnicodeWidthStr;
 
 use super::{keywords, subject};
 use crate::app::engine::Engine;
+
+/// Of 80, less the margins that Pi gives a notice.
+const COLUMNS: usize = 78;
+const GAP: &str = "  ";
 
 pub fn is_asked(arguments: &str) -> bool {
     keywords(arguments).first().is_some_and(|word| word == "estimate")
@@ -64,54 +68,49 @@ pub fn answer(source: &Path, estimate: Option<&Estimate>) -> Reply {
         notes.push(format!("Left out {}.", plural(estimate.damaged_lines, "damaged line")));
     }
     if estimate.were_pruned > 0 {
-        notes.push(format!("Already pruned, so replayed on both sides: {}.", plural(estimate.were_pruned, "session")));
+        notes.push(format!(
+            "Made with this package, so both bills are estimates: {}.",
+            plural(estimate.were_pruned, "session")
+        ));
     }
-    notes.push("No model was asked. A fetch is counted when a step quotes something that was out of view.".into());
+    if estimate.had_shelf > 0 {
+        notes.push(format!("With unused tools on the shelf: {}.", plural(estimate.had_shelf, "session")));
+    }
+    if estimate.lack_tools > 0 {
+        let sessions = plural(estimate.lack_tools, "session");
+        notes.push(format!("With no record of the tools on offer, so replayed with no shelf: {sessions}."));
+    }
+    notes.push("No model was asked. Fetches are the extra steps that get back a quoted text or a shelved tool.".into());
 
     let cost =
         if estimate.recorded > 0.0 { format!(", which cost {}", dollars(estimate.recorded)) } else { String::new() };
-    let head = format!("{} in {}{cost}.\n{}", plural(estimate.sessions, "session"), shown(source), estimate.verdict());
-    let mut models: Vec<&Comparison> = estimate.models.values().collect();
-    models.sort_by(|a, b| b.bare.dollars.total_cmp(&a.bare.dollars).then(b.bare.sent.cmp(&a.bare.sent)));
-    models.extend((models.len() > 1).then_some(&estimate.total));
-    let is_among_best = |session: &&Comparison| estimate.best.iter().any(|best| best.name == session.name);
-    let groups = [
-        ("Model", models),
-        ("minRangeTurns", estimate.choices.iter().collect()),
-        ("Gains most", estimate.best.iter().filter(|_| estimate.sessions > 1).collect()),
-        ("Gains least", estimate.worst.iter().filter(|session| !is_among_best(session)).collect()),
-    ];
-    Reply::info(format!("{head}\n\n{}\n\n{}", table(&groups), notes.join("\n")))
+    let Findings { sessions, verdict, tables } = Findings::of(estimate);
+    let head = format!("{} in {}{cost}.\n{verdict}", plural(sessions, "session"), shown(source));
+    Reply::info(format!("{head}\n\n{}\n\n{}", lay_out(&tables), notes.join("\n")))
 }
 
-fn table(groups: &[(&str, Vec<&Comparison>)]) -> String {
-    let mut rows = Vec::new();
-    for (title, comparisons) in groups.iter().filter(|(_, comparisons)| !comparisons.is_empty()) {
-        rows.push([title, "Bare Pi", "Pruned", "Saved", "Compactions", "Extra fetches"].map(str::to_owned));
-        rows.extend(comparisons.iter().map(|comparison| cells(comparison)));
-        rows.push(Default::default());
+/// The tables share their columns, and names get the room that the figures leave.
+fn lay_out(tables: &[Table]) -> String {
+    let rows = || tables.iter().flat_map(|table| table.rows.iter().chain([&table.head]));
+    let widths: [usize; 5] = std::array::from_fn(|at| rows().map(|row| row.figures[at].width()).max().unwrap_or(0));
+    let left = COLUMNS.saturating_sub(widths.iter().map(|width| GAP.len() + width).sum());
+    let room = rows().map(|row| GAP.len() + row.name.width()).max().unwrap_or(0).min(left);
+    let line = |row: &Row, indent: &str| {
+        let figures = row.figures.iter().zip(widths).map(|(figure, width)| format!("{GAP}{figure:>width$}"));
+        fit(&format!("{indent}{}", row.name), room) + &figures.collect::<String>()
+    };
+    let table =
+        |Table { head, rows }: &Table| rows.iter().fold(line(head, ""), |text, row| text + "\n" + &line(row, GAP));
+    tables.iter().map(table).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Cut or padded to this many columns of a terminal.
+fn fit(text: &str, columns: usize) -> String {
+    let mut fitted = text.to_owned();
+    if text.width() > columns {
+        while fitted.width() >= columns && fitted.pop().is_some() {}
+        fitted.push('…');
     }
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let line = |row: &[String; 6]| {
-        let figures: String = (1..row.len()).map(|at| format!("  {:>1$}", row[at], width(at))).collect();
-        format!("{:1$}{figures}", row[0], width(0)).trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n").trim_end().to_owned()
-}
-
-fn cells(comparison: &Comparison) -> [String; 6] {
-    let Comparison { name, bare, pruned } = comparison;
-    let amount = |side: &Tally| match u32::try_from(side.sent) {
-        _ if comparison.has_prices() => dollars(side.dollars),
-        Ok(tokens) => format!("{} tokens", abbreviate(tokens)),
-        Err(_) => format!("{}M tokens", side.sent / 1_000_000),
-    };
-    [
-        format!("  {name}"),
-        amount(bare),
-        amount(pruned),
-        format!("{}%", (100.0 * comparison.saved()).round() as i64),
-        format!("{} → {}", bare.compactions, pruned.compactions),
-        (i64::from(pruned.fetches) - i64::from(bare.fetches)).to_string(),
-    ]
+    let padding = " ".repeat(columns.saturating_sub(fitted.width()));
+    fitted + &padding
 }

@@ -3,7 +3,7 @@
 use pcn_core::{
     report::{
         self, Detail,
-        estimate::Estimate,
+        estimate::Findings,
         events::{self, Event, Mark},
         ledger::{Bill, Line},
         map::ContextMap,
@@ -61,8 +61,8 @@ pub struct Snapshot {
     /// How many items are out of the view, in words.
     pub tally: String,
     pub removed: RemovedRows,
-    /// With its verdict. A report has none, since it names other sessions.
-    pub estimate: Option<(String, Estimate)>,
+    /// A report has none, since it names other sessions.
+    pub estimate: Option<Findings>,
 }
 
 /// One step in the chart.
@@ -125,7 +125,7 @@ impl Snapshot {
             compactions: events::compactions(session),
             events: events::latest(session, &ledger, detail),
             tally,
-            estimate: engine.estimate.clone().filter(|_| detail == Detail::Private).map(|all| (all.verdict(), all)),
+            estimate: engine.estimate.clone().filter(|_| detail == Detail::Private),
             removed,
         }
     }

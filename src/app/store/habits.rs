@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pcn_core::model::inventory::{Habits, ToolUse};
+use pcn_core::model::inventory::{Habits, RECENT_STEPS, ToolUse};
 
 use super::{
     database::{Database, Fault},
@@ -26,8 +26,8 @@ fn read(path: &Path) -> Result<Habits, Fault> {
     })?;
     let (steps, request_tokens) = connection.query_row(
         "SELECT 1.0 * count(*) / max(count(DISTINCT session), 1), coalesce(avg(view_tokens), 0.0) \
-         FROM (SELECT session, view_tokens FROM calls WHERE kind = 'step' ORDER BY at DESC LIMIT 5000)",
-        [],
+         FROM (SELECT session, view_tokens FROM calls WHERE kind = 'step' ORDER BY at DESC LIMIT ?)",
+        [RECENT_STEPS],
         |row| row.try_into(),
     )?;
     Ok(Habits { tools: tools.collect::<Result<_, _>>()?, steps, request_tokens })

@@ -24,7 +24,6 @@ use rows::Recorded;
 
 use crate::app::{about::About, check::Check, clock, settings::Place};
 
-const DAY: f64 = 86_400_000.0;
 /// How many batches are kept for another try while the database cannot be written.
 const MOST_WAITING: usize = 10_000;
 
@@ -93,7 +92,7 @@ impl Store {
     ) {
         // The clock may have been set back.
         self.since = self.since.min(now);
-        let (wanted, days) = (path(place, pruner.settings()), pruner.settings().config.analytics.retention_days);
+        let wanted = path(place, pruner.settings());
         let send = |path, rows, is_last| {
             let _ = WRITER.send(Job::Write(Box::new(Batch {
                 path,
@@ -103,7 +102,7 @@ impl Store {
                 role: about.role(),
                 since: self.since as i64,
                 is_last,
-                keep_from: if days > 0 { now - days as f64 * DAY } else { 0.0 },
+                keep_from: pruner.settings().config.analytics.keeps_from(now),
                 rows,
                 problem: Arc::clone(&self.problem),
             })));

@@ -65,6 +65,8 @@ pub struct Call {
     /// Equal for calls of one tool with the same arguments.
     pub fingerprint: u64,
     pub tokens: u32,
+    /// Of its arguments, as JSON.
+    pub characters: u32,
     /// The message that answers it.
     pub result: Option<usize>,
 }
@@ -134,6 +136,7 @@ impl Call {
             touches,
             nested: Vec::new(),
             fingerprint: xxh3_64(json.as_bytes()),
+            characters: json.chars().count() as u32,
             tokens: tokens::estimate(&json) + tokens::FRAME,
             result: None,
         }

@@ -123,6 +123,7 @@ impl Transcript {
         let mut message = Message::new(entry, step);
         let arguments: u32 = calls.iter().map(|call| call.tokens).sum();
         (message.tokens, message.summary_tokens) = (message.tokens + arguments, message.summary_tokens + arguments);
+        message.pi_tokens += calls.iter().map(|call| call.characters).sum::<u32>() / 4;
         message.reference = match message.kind {
             Kind::System => {
                 message.tokens = 0;

@@ -144,6 +144,13 @@ section! { Analytics,
     retention_days: i64 = 30,
 }
 
+impl Analytics {
+    /// Rows from before this time are deleted. Both times are in milliseconds since the epoch.
+    pub fn keeps_from(&self, now: f64) -> f64 {
+        if self.retention_days > 0 { now - self.retention_days as f64 * 86_400_000.0 } else { 0.0 }
+    }
+}
+
 section! { Dashboard,
     enabled: bool = true,
     port: u16 = 48900,

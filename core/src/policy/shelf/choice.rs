@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{HEAD, Opening, line};
+use super::{Opening, line, loader_tokens};
 use crate::{
     model::{
         inventory::{ActiveTool, Habits, Inventory, ToolUse},
@@ -10,7 +10,7 @@ use crate::{
         transcript::{LOAD_TOOL, RECALL_TOOL, Shelved, asks_user, words},
     },
     policy::Settings,
-    text::{lists, one_line, tokens},
+    text::{find_word, lists, one_line, tokens},
 };
 
 /// A tool is out of use once it was on offer, and not called, for this many sessions and this many steps.
@@ -20,8 +20,8 @@ const IDLE_STEPS: u32 = 300;
 const MARGIN: f64 = 2.0;
 /// A smaller saving on each request is not worth a detour for the model.
 const LEAST_TOKENS: f64 = 300.0;
-/// The loader's schema, and a call of it.
-const LOADER_TOKENS: u32 = 50;
+/// A call of the loader.
+const CALL_TOKENS: u32 = 50;
 const SUMMARY_BYTES: usize = 240;
 const LEAST_WORDS: usize = 5;
 
@@ -56,13 +56,6 @@ fn is_essential(tool: &ActiveTool) -> bool {
         || asks_user(&tool.name)
         || words(&tool.name).iter().any(|word| lists(ENDING, word))
         || TELLTALES.iter().any(|phrase| summary.contains(phrase))
-}
-
-/// Whether `text` holds `name` as a word of its own.
-fn names(text: &str, name: &str) -> bool {
-    let is_part = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(name)
-        .any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + name.len()..].starts_with(is_part))
 }
 
 fn first_sentence(description: &str) -> String {
@@ -106,7 +99,7 @@ pub fn choose(
     let is_wanted = |name: &str| {
         settings.config.tools.keep.matches(name)
             || session.transcript.shelf.loaded.contains_key(name)
-            || texts.iter().any(|text| names(text, name))
+            || texts.iter().any(|text| find_word(text, name).is_some())
     };
     let free: Vec<_> = inventory.tools.iter().filter(|tool| !is_essential(tool) && !is_wanted(&tool.name)).collect();
     if free.is_empty() {
@@ -136,8 +129,7 @@ pub fn choose(
 /// What this shelf saves in a session of the user's usual length, less `MARGIN` times the expected price of loading.
 fn gain(session: &Session, habits: &Habits, shelf: &[Candidate]) -> f64 {
     let prices = session.prices();
-    let saved = shelf.iter().map(|candidate| f64::from(candidate.saving)).sum::<f64>()
-        - f64::from(tokens::estimate(HEAD) + LOADER_TOKENS);
+    let saved = shelf.iter().map(|candidate| f64::from(candidate.saving)).sum::<f64>() - f64::from(loader_tokens(&[]));
     if saved < LEAST_TOKENS {
         return 0.0;
     }
@@ -148,7 +140,7 @@ fn gain(session: &Session, habits: &Habits, shelf: &[Candidate]) -> f64 {
         (false, true) => 2.0,
     };
     let loading =
-        habits.request_tokens * (prices.read + rewrites * prices.rewrite()) + f64::from(LOADER_TOKENS) * prices.output;
+        habits.request_tokens * (prices.read + rewrites * prices.rewrite()) + f64::from(CALL_TOKENS) * prices.output;
     // Laplace's rule of succession: what did not happen in n sessions has a chance of 1 in n + 2.
     let chance = 1.0 / (f64::from(shelf.last().map_or(0, |last| last.idle_sessions)) + 2.0);
     saved * (prices.write + (habits.steps - 1.0).max(0.0) * prices.read) - MARGIN * chance * loading
@@ -162,11 +154,5 @@ mod tests {
     fn a_first_sentence_does_not_end_at_an_abbreviation_or_inside_a_name() {
         assert_eq!(first_sentence("Runs a file, e.g. a.ts, once. Then stops."), "Runs a file, e.g. a.ts, once.");
         assert_eq!(first_sentence("No full stop\n\nUsage: x. y."), "No full stop");
-    }
-
-    #[test]
-    fn a_tool_is_named_only_by_a_whole_word() {
-        assert!(names("Use `web_search`.", "web_search") && names("+process,-x", "process"));
-        assert!(!names("processes and my_process", "process"));
     }
 }

@@ -14,7 +14,7 @@ use crate::{
         transcript::{Shelved, Transcript},
         view::{Cause, Decision, Record, omit_bound},
     },
-    text::one_line,
+    text::{one_line, tokens},
 };
 
 /// The start of the loader's description. It is paid for on every call.
@@ -57,6 +57,13 @@ pub struct ShelfLine {
 
 fn line(tool: &Shelved) -> String {
     format!("\n- {}: {}", tool.name, tool.summary)
+}
+
+/// Estimated tokens of the loader's definition.
+pub fn loader_tokens(tools: &[Shelved]) -> u32 {
+    /// Its name and its schema.
+    const REST: u32 = 50;
+    REST + tokens::estimate(HEAD) + tools.iter().map(|tool| tokens::estimate(&line(tool))).sum::<u32>()
 }
 
 pub fn frame(transcript: &Transcript) -> Option<ShelfFrame> {

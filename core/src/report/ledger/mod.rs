@@ -11,7 +11,7 @@ mod detours;
 pub use bill::{Bill, BillItem};
 
 use crate::model::{
-    bare_pi::{self, PiCompaction, SUMMARY_TOKENS},
+    bare_pi::{PiCompaction, Summary},
     entry::Kind,
     session::{ModelCall, Session, Spending},
 };
@@ -136,10 +136,10 @@ impl Ledger {
         if let Some(cut) =
             is_full.then(|| compaction.cut(transcript, bare.from, transcript.steps[step].message)).flatten()
         {
-            let summarised = self.before[cut][1] - self.before[bare.from][1] + f64::from(bare.summary);
-            summary_cost = bare_pi::summary_cost(&prices(0.0), summarised * call.scale);
-
-            bare = Bare { from: cut, summary: SUMMARY_TOKENS, cached: bare.cached.min(fixed), ..bare };
+            let summary = Summary::of(transcript, bare.from..cut, bare.summary);
+            let summarised = self.before[cut][1] - self.before[bare.from][1] + f64::from(summary.previous);
+            summary_cost = summary.cost(&prices(0.0), summarised * call.scale);
+            bare = Bare { from: cut, summary: summary.tokens, cached: bare.cached.min(fixed), ..bare };
         }
         // With compaction off, bare Pi could not have gone on past the window.
         let bare_size = size_of(bare).min(if window > 0 { f64::from(window).max(sent) } else { f64::INFINITY });

@@ -34,6 +34,21 @@ fn parse(line: &str) -> Option<Value> {
 }
 
 impl Recording {
+    /// When the session of a file that starts like this began, in milliseconds since the epoch. 0 if it does not say.
+    pub fn began(start: &str) -> f64 {
+        let first = start.lines().find_map(parse);
+        first.map_or(0.0, |stored| Entry::read(&&stored).at)
+    }
+
+    /// Whether this is a step, and not one that a fork took over.
+    pub(super) fn is_own_reply(&self, entry: &Entry) -> bool {
+        entry.kind == Kind::Assistant && !entry.failed && entry.at >= self.forked_at
+    }
+
+    pub(super) fn own_replies(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| self.is_own_reply(entry))
+    }
+
     pub fn read(text: &str) -> Self {
         let mut recording = Self::default();
         // Each entry with the place of its parent.

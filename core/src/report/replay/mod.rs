@@ -6,11 +6,15 @@
 
 mod file;
 mod needs;
+mod outcome;
+mod past;
 mod run;
 mod script;
+mod tools;
 
 pub use file::Recording;
-pub use run::{Outcome, Tally};
+pub use outcome::{Outcome, Tally};
+pub use past::Past;
 pub use script::Script;
 
 use crate::policy::Settings;

@@ -7,13 +7,15 @@ use ahash::{AHashMap, AHashSet};
 use super::{
     file::Recording,
     needs::{self, Need},
+    tools,
 };
 use crate::model::{
     bare_pi::PiCompaction,
     catalogue::{Catalogue, Model},
     entry::{Entry, Kind},
+    inventory::{Habits, Inventory},
     route::Route,
-    session::{Caching, Calibration, HINT_SECTION, SMALLEST_MISS, Session, Spending},
+    session::{Caching, Calibration, HINT_SECTION, ModelCall, SMALLEST_MISS, Session, Spending},
     transcript::{LOAD_TOOL, RECALL_TOOL},
 };
 
@@ -33,27 +35,40 @@ pub struct Script {
     /// For each entry.
     pub(super) needs: Vec<Vec<Need>>,
     /// By the id of a reply.
-    pub(super) facts: AHashMap<String, Facts>,
+    facts: AHashMap<String, Facts>,
     /// How the provider counts content, and its tokens for the part of each request that the entries do not hold.
     pub(super) calibration: Calibration,
     pub(super) unrecorded: f64,
+    /// For each entry, the provider's tokens beyond that count for each estimated token of its text.
+    pub(super) errors: Vec<f64>,
+    /// What the shelf is chosen from, and by.
+    pub(super) inventory: Inventory,
+    pub(super) habits: Habits,
+    /// It holds the definitions of its tools, which older versions of Pi did not store.
+    pub has_tools: bool,
     /// Dollars that the session really cost, by model.
     pub recorded: BTreeMap<String, f64>,
     /// How many of its steps a fork took over from its parent.
     pub inherited: usize,
-    /// This package removed something in it.
+    /// It was made with this package, so what it cost is not bare Pi's bill.
     pub was_pruned: bool,
     pub steps: usize,
 }
 
 impl Script {
     /// `window` takes the place of each model's own, to see what a smaller one would do.
-    pub fn new(recording: Recording, catalogue: Catalogue, compaction: PiCompaction, window: Option<u32>) -> Self {
+    pub fn new(
+        recording: Recording,
+        habits: Habits,
+        catalogue: Catalogue,
+        compaction: PiCompaction,
+        window: Option<u32>,
+    ) -> Self {
         let Recording { cwd, entries, forked_at, .. } = recording;
         let mut session = Session::new(&cwd, "");
         session.ingest(entries.iter().cloned(), catalogue);
         let (transcript, meter) = (&session.transcript, &session.meter);
-        let was_pruned = !session.sweeps.is_empty();
+        let was_pruned = session.redeclared_at.is_some() || !session.sweeps.is_empty();
 
         let routes = routes(&session, compaction, window);
         let facts = (0..meter.calls.len()).map(|step| {
@@ -74,22 +89,26 @@ impl Script {
         let was_forced = |entry: &Entry| {
             let before =
                 transcript.index_of(&entry.id).and_then(|index| meter.calls[..transcript.messages[index].step].last());
-            let threshold = |call: &crate::model::session::ModelCall| {
-                compaction.threshold(routes[&call.route.model.id].model.context_window)
-            };
+            let threshold = |call: &ModelCall| compaction.threshold(routes[&call.route.model.id].model.context_window);
             entry.is_ours
                 || before.is_some_and(|call| {
                     threshold(call).is_some_and(|most| f64::from(call.usage.prompt()) > 0.75 * f64::from(most))
                 })
         };
         let entries = as_bare_pi(entries, was_forced);
+        let unexplained = |call: &ModelCall| f64::from(call.usage.prompt()) - meter.calibration.tokens_of(call.content);
+        let hidden_guidelines: f64 = transcript.shelf.waiting().map(|tool| f64::from(tool.guidelines)).sum();
+        let errors = errors(&session);
+        let error_of = |entry: &Entry| transcript.index_of(&entry.id).map_or(0.0, |index| errors[index]);
         Self {
             cwd,
+            errors: entries.iter().map(error_of).collect(),
+            inventory: tools::inventory(&entries, &transcript.shelf, &habits),
+            habits,
+            has_tools: entries.iter().flat_map(|entry| &entry.parts).any(|part| part.is_tool),
             needs: needs::of(&entries),
             facts: facts.collect(),
-            unrecorded: first_counted.map_or(0.0, |call| {
-                (f64::from(call.usage.prompt()) - meter.calibration.tokens_of(call.content)).max(0.0)
-            }),
+            unrecorded: first_counted.map_or(0.0, unexplained) + hidden_guidelines * meter.scale(),
             calibration: meter.calibration.clone(),
             recorded,
             was_pruned,
@@ -98,6 +117,31 @@ impl Script {
             entries,
         }
     }
+
+    /// None unless the entry is a step.
+    pub(super) fn facts_of(&self, entry: &Entry) -> Option<&Facts> {
+        self.facts.get(&entry.id).filter(|_| entry.kind == Kind::Assistant)
+    }
+}
+
+/// For each message, by how much the calibration is off for a token of its text, as the next request's usage shows.
+/// A few percent decide whether Pi compacts at a step, or keeps a cache warm.
+fn errors(Session { transcript, meter, .. }: &Session) -> Vec<f64> {
+    let (mut errors, scale) = (vec![0.0; transcript.messages.len()], meter.scale());
+    for (calls, steps) in meter.calls.windows(2).zip(transcript.steps.windows(2)) {
+        let [before, after] = [&calls[0], &calls[1]];
+        let is_counted = before.usage.prompt() > 0 && after.usage.prompt() > 0;
+        let is_extended =
+            after.rewritten.is_none() && !after.after_compaction && after.route.is_same_model(&before.route);
+        if is_counted && is_extended && after.content.text > before.content.text {
+            let [was, is] =
+                [before, after].map(|call| f64::from(call.usage.prompt()) - meter.calibration.tokens_of(call.content));
+            let error = (is - was) / f64::from(after.content.text - before.content.text);
+            // More than this is not about the text: an extension may have changed the system prompt.
+            errors[steps[0].message..steps[1].message].fill(error.clamp(-scale / 2.0, scale));
+        }
+    }
+    errors
 }
 
 /// By model, its route with all the prices that the session showed.

@@ -1,13 +1,14 @@
 //! What stored sessions cost with bare Pi, and what they would have cost with this package.
 
+mod findings;
+
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-use ts_rs::TS;
+pub use findings::{Findings, Row, Table};
 
 use super::replay::{Outcome, Recording, Script, Tally, play};
 use crate::{
-    model::{catalogue::Catalogue, entry::Kind},
+    model::{catalogue::Catalogue, entry::Kind, inventory::Habits},
     policy::{Pruning, Settings},
     text::one_line,
 };
@@ -18,7 +19,7 @@ const MOST_STEPS: usize = 20_000;
 const NAMED: usize = 3;
 
 /// The same steps with bare Pi and with pruning.
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default)]
 pub struct Comparison {
     pub name: String,
     pub bare: Tally,
@@ -45,19 +46,21 @@ impl Comparison {
 }
 
 /// Files that could not be replayed for one reason.
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default)]
 pub struct Skipped {
     pub count: usize,
     pub examples: Vec<String>,
 }
 
 /// Its size does not grow with the number of sessions.
-#[derive(Clone, Debug, Default, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default)]
 pub struct Estimate {
     pub sessions: usize,
-    /// How many of them this package had already pruned.
+    /// How many of them were made with this package.
     pub were_pruned: usize,
+    /// How many would have begun with tools on the shelf, and how many do not say what tools they had.
+    pub had_shelf: usize,
+    pub lack_tools: usize,
     /// Dollars that the providers reported for them.
     pub recorded: f64,
     pub total: Comparison,
@@ -77,15 +80,14 @@ impl Estimate {
         Self { skipped: BTreeMap::from([(reason.to_owned(), skipped)]), ..Self::default() }
     }
 
-    /// Replays the text of one session file. None if `stopped` says so meanwhile.
+    /// Replays one session file, with the habits that the user had by then. None if `stopped` says so meanwhile.
     pub fn of(
         file: &str,
-        text: &str,
+        (recording, habits): (Recording, Habits),
         settings: &Settings,
         catalogue: Catalogue,
         stopped: &dyn Fn() -> bool,
     ) -> Option<Self> {
-        let recording = Recording::read(text);
         let replies = recording.entries.iter().filter(|entry| entry.kind == Kind::Assistant).count();
         if recording.entries.iter().all(|entry| entry.kind == Kind::Unrelated) && recording.cwd.is_empty() {
             return Some(Self::skipping(file, "not a Pi session"));
@@ -93,7 +95,7 @@ impl Estimate {
             return Some(Self::skipping(file, &format!("more than {MOST_STEPS} steps")));
         }
         let (name, damaged_lines) = (title(&recording, file), recording.damaged_lines);
-        let script = Script::new(recording, catalogue, settings.host.compaction, None);
+        let script = Script::new(recording, habits, catalogue, settings.host.compaction, None);
         if script.steps == script.inherited {
             return Some(Self::skipping(file, "no reply of its own from a model"));
         }
@@ -102,6 +104,7 @@ impl Estimate {
         let mut estimate = Self {
             sessions: 1,
             were_pruned: script.was_pruned.into(),
+            lack_tools: (!script.has_tools).into(),
             recorded: script.recorded.values().sum(),
             damaged_lines,
             ..Self::default()
@@ -110,10 +113,12 @@ impl Estimate {
         for (turns, mood) in [(usual.saturating_mul(2), "more careful"), (usual, "as set"), (usual / 2, "bolder")] {
             let mut settings = Settings { pruning: Pruning::On, ..settings.clone() };
             settings.config.background_indexing.min_range_turns = turns;
-            let models = compare(&script, &bare, &play(&script, &settings, stopped)?);
+            let pruned = play(&script, &settings, stopped)?;
+            let models = compare(&script, &bare, &pruned);
             let mut total = Comparison { name: format!("{turns} ({mood})"), ..Comparison::default() };
             models.values().for_each(|model| total.add(model));
             if turns == usual {
+                estimate.had_shelf = pruned.has_shelf.into();
                 (estimate.models, estimate.total) = (models, Comparison { name: "All".into(), ..total.clone() });
             }
             estimate.choices.push(total);
@@ -126,6 +131,8 @@ impl Estimate {
     pub fn add(&mut self, other: Self) {
         self.sessions += other.sessions;
         self.were_pruned += other.were_pruned;
+        self.had_shelf += other.had_shelf;
+        self.lack_tools += other.lack_tools;
         self.recorded += other.recorded;
         self.damaged_lines += other.damaged_lines;
         if self.choices.is_empty() {
@@ -144,30 +151,13 @@ impl Estimate {
             own.examples.sort();
             own.examples.truncate(NAMED);
         }
-        for (own, other, sign) in [(&mut self.best, other.best, -1.0), (&mut self.worst, other.worst, 1.0)] {
-            own.extend(other);
-            own.sort_by(|a, b| f64::total_cmp(&(sign * a.saved()), &(sign * b.saved())).then(a.name.cmp(&b.name)));
-            own.truncate(NAMED);
-        }
-    }
-
-    /// The finding, as a sentence.
-    pub fn verdict(&self) -> String {
-        let (Comparison { bare, pruned, .. }, share) = (&self.total, 100.0 * self.total.saved());
-        let what = if self.total.has_prices() { "bill" } else { "tokens sent" };
-        let avoided = match bare.compactions.saturating_sub(pruned.compactions) {
-            0 => String::new(),
-            count => format!(" It would have avoided {}.", crate::text::plural(count as usize, "compaction")),
-        };
-        match share {
-            ..=-1.0 => {
-                format!("There is nothing to gain here: pruning would have added about {:.0}% to the {what}.", -share)
-            }
-            ..1.0 => format!("There is nothing to gain here: the {what} would have been about the same."),
-            _ => format!("Pruning would have saved about {share:.0}% of the {what}."),
-        }
-        .to_owned()
-            + &avoided
+        let order = |a: &Comparison, b: &Comparison| b.saved().total_cmp(&a.saved()).then(a.name.cmp(&b.name));
+        self.best.extend(other.best);
+        self.best.sort_by(order);
+        self.best.truncate(NAMED);
+        self.worst.extend(other.worst);
+        self.worst.sort_by(|a, b| order(b, a));
+        self.worst.truncate(NAMED);
     }
 }
 
