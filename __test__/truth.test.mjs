@@ -222,13 +222,14 @@ const digest = (seed) => createHash("sha512").update(String(seed)).digest("base6
 const REDACTOR = String.raw`export default (pi) => { pi.on("before_provider_request", ({ payload }) =>
   JSON.parse(JSON.stringify(payload), (_, value) => typeof value !== "string" ? value : value
     .replace(/(PASSWORD\s*=\s*)\S+/g, "$1[masked]")
+    .replace(/<password>[^]*?<\/password>/g, "[masked]")
     .replace(/-----BEGIN [A-Z ]*KEY-----[^]*?-----END [A-Z ]*KEY-----/g, "[masked]"))); };`;
 
 test("a redactor of the payload hides from stubs, logs and recall all that it hides from bare Pi", async (t) => {
   const [password, key] = ["hunterTwo_4242x", lines(24, digest)];
   const block = `-----BEGIN PRIVATE KEY-----\n${key}\n-----END PRIVATE KEY-----`;
   const files = {
-    "deploy.conf": `DB_PASSWORD=${password}\n${block}\n${prose(600)}\n`,
+    "deploy.conf": `DB_PASSWORD=${password}\n${block}\n${prose(600)}\n<password>\n  ${password}\n</password>\n`,
     "settings.py": `DB_PASSWORD = "${password}"\nKEY = """${block}"""\n${lines(90, (n) => `def rule_${n}():\n    return ${n}`)}\n`,
     "fail.sh": `seq 150; echo "error: login failed with PASSWORD=$(sed -n 's/^DB_PASSWORD=//p' deploy.conf)"; exit 1`,
   };
@@ -252,6 +253,7 @@ test("a redactor of the payload hides from stubs, logs and recall all that it hi
   await recalled(
     pi,
     { ref: "r1", offset: 5, limit: 3 },
+    { ref: "r1", offset: files["deploy.conf"].split("\n").indexOf(`  ${password}`) + 1, limit: 1 },
     { ref: "r2", limit: 9 },
     { pattern: "hunter" },
     { ref: "r1", pattern: "a" },

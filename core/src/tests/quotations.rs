@@ -134,6 +134,9 @@ const SECRETS: &[(&str, &str)] = &[
     ("client_secret:\n  hushHush8", r"secret:\s+\S+"),
     ("const url = sign('Bearer hushHush9'); // or hushHush10", r"Bearer \w+|// or \w+"),
     ("curl -H 'Authorization: Bearer hushHush11' https://example.com", r"Authorization: .*"),
+    ("<password>\n  five hushHush12\n</password>", r"(?s)<password>.*?</password>"),
+    ("<key>Token</key>\n<string>error hushHush13</string>", r"Token</key>\s*<string>.*"),
+    ("- name: API_KEY\n  value: five hushHush14", r"API_KEY\s+value: .*"),
 ];
 
 #[test]

@@ -25,6 +25,8 @@ const PAGE_BYTES: usize = 50 * 1024;
 const PAGE_LINES: usize = 2000;
 /// With less room than this left on a page, the remaining refs are only named.
 const LEAST_BYTES: usize = 1000;
+/// What looks like a longer secret is usually a quote that was never closed.
+const LONGEST_SECRET: usize = 12 * 1024;
 
 /// Gets a compacted entry from Pi's session by its id.
 pub type Fetch<'a> = &'a dyn Fn(&str) -> Option<Entry>;
@@ -166,11 +168,12 @@ impl<'a> Recall<'a> {
             size == row.len() || size <= bytes
         });
         let mut end = start + fitting.count();
-        // A redactor knows a key only whole, so a page neither starts nor ends inside one of a usual size.
-        let key_around =
-            |row| secrets.around(row).filter(|key| all[key.start() - 1..*key.end()].concat().len() <= PAGE_BYTES / 4);
-        start = key_around(start + 1).map_or(start, |key| key.start() - 1);
-        end = key_around(end).map_or(end, |key| *key.end());
+        // A redactor knows a secret only whole, so a page neither starts nor ends inside one.
+        let secret_around = |row| {
+            secrets.around(row).filter(|rows| all[rows.start() - 1..*rows.end()].concat().len() <= LONGEST_SECRET)
+        };
+        start = secret_around(start + 1).map_or(start, |rows| rows.start() - 1);
+        end = secret_around(end).map_or(end, |rows| *rows.end());
         let range = match (start == 0, end == all.len()) {
             (true, true) => "complete".into(),
             (_, true) => format!("lines {}-{last}, the end", base + start),
