@@ -60,7 +60,7 @@ export declare class ContextEngine {
   /** A file that redirects a browser to the live page. It is given only once in a process. */
   doorway(): string | null
   removed(args: string, fetch: Fetch, now: number): wire.Reply
-  removedListing(selection: wire.Selection, now: number): wire.Listing
+  removedListing(selection: wire.Selection, fetch: Fetch, now: number): wire.Listing
   removedContents(ref: string, fetch: Fetch): wire.Contents
   /** Takes the system prompt and the active tools, for the shelf and the map. */
   noteInventory(inventory: wire.Inventory): void
@@ -88,6 +88,8 @@ export declare class ContextEngine {
   prepare(now: number, altered: string[], store: (record: wire.DecisionRecord) => pi.SessionEntry[]): void
   /** The record that withholds those of `altered` that are not withheld yet. */
   withhold(altered: Array<string>): wire.DecisionRecord | null
+  /** The record that puts the logs of these results elsewhere, since they did not reach the model. */
+  rescueLogs(carriers: Array<string>): wire.DecisionRecord | null
   render(): wire.Frame
   footer(): string
   recall(query: wire.Query, fetch: Fetch): wire.Recalled

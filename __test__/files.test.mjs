@@ -1,5 +1,7 @@
 // "Can the model see this file?" Each row, on the page and in the terminal, is held against the request that was sent.
 import assert from "node:assert/strict";
+import { appendFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { createServingPi, launchBrowser, openTab, serve, shows } from "./support/dashboard.mjs";
 import { bash, call, idle, read, recall } from "./support/model.mjs";
@@ -135,4 +137,29 @@ test("rows are right for shell reads, the user's own commands and instructions, 
   assert.equal(rows["lib/*.js"].sight, sightIn(pi.model.last, "lib/globbed.js"));
   assert.match(`${rows["stale.js"].sight} ${rows["stale.js"].note}`, /^In part .*as it was before a change/);
   assert.deepEqual([rows["missing.js"], rows["absent.js"], rows["inner.js"]], [undefined, undefined, undefined]);
+});
+
+test("a file that has changed on disk is no longer seen whole, until the model reads it again", async (t) => {
+  const changed = ["read.js", "edited.js", "AGENTS.md"];
+  const pi = await (await createServingPi(t, { files: sources(...changed, "saved.js", "deleted.js") })).start();
+  const edit = call("edit", { path: "edited.js", edits: [{ oldText: "import type", newText: "import" }] });
+  await pi.prompt(
+    "Read.",
+    ["read.js", "edited.js", "saved.js", "deleted.js"].map((path) => read(path)),
+    edit,
+    idle(3),
+  );
+  for (const path of changed) appendFileSync(join(pi.cwd, path), "// Typed in an editor.\n");
+  writeFileSync(join(pi.cwd, "saved.js"), text("saved.js"));
+  rmSync(join(pi.cwd, "deleted.js"));
+  await pi.prompt("Look it up.", recall({ ref: "r1" }));
+  const sights = ({ rows }) => [...changed, "saved.js"].map((path) => rows[path].sight);
+  const found = await rowsOf(t, pi);
+  assert.deepEqual(sights(found), ["In part", "In part", "In part", "Whole"]);
+  assert.match(found.rows["deleted.js"].note, /not on disk now/);
+  await pi.prompt(
+    "Again.",
+    changed.map((path) => read(path)),
+  );
+  assert.deepEqual(sights(await rowsOf(t, pi)), ["Whole", "Whole", "Whole", "Whole"]);
 });

@@ -108,12 +108,16 @@ test("a file as people save it works, and a damaged one is named and never overw
   assert.match(await pi.command("/max-context"), /max-context\.json: maxContextTokens "-1" is negative/);
 });
 
-test("a limit that the system prompt fills is refused, from the command and from a file", async (t) => {
-  const pi = await startPi(t, { files: { "AGENTS.md": prose(12_000), ...project(1), ...limitFile(10_000) } });
+test("a limit that the system prompt fills is refused by the command, and raised to the least that works in a file", async (t) => {
+  const pi = await startPi(t, { files: { "AGENTS.md": prose(12_000), ...project(12), ...limitFile(10_000) } });
   assert.match(await pi.command("/max-context 12k"), /too small to work in: the system prompt and tools alone/);
   const { results } = await pi.prompt("Read.", reads(1));
   assert.equal(results[0], project(1)["src/part0.ts"]);
-  assert.equal(pi.notices.filter(({ text }) => /10k is too small.*not applied/.test(text)).length, 1);
+  await pi.prompt("Read on.", reads(11, 1));
+  const warnings = pi.notices.flatMap(({ text }) => /10k is too small.*held under (\d+)k/.exec(text)?.[1] ?? []);
+  assert.equal(warnings.length, 1);
+  assert.match(pi.footer, new RegExp(`/${warnings[0]}k`));
+  assert.ok(largest(pi.model.requests) < 1100 * warnings[0]);
 });
 
 const hash = (n) => createHash("sha256").update(String(n)).digest("base64");

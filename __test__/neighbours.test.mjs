@@ -7,9 +7,11 @@ import { bash, call, idle, LOCAL, read, recall, say } from "./support/model.mjs"
 import { createPi, ROOT, startPi } from "./support/pi.mjs";
 import { project, source } from "./support/samples.mjs";
 import {
+  assertExtends,
   assertPaired,
   bodyOf,
   isSwept,
+  LOG,
   mapping,
   prose,
   reads,
@@ -47,6 +49,45 @@ for (const [side, hook] of [
     assertPaired(pi.model.requests);
   });
 }
+
+const twoTasks = ["a", "b"].flatMap((name) => [bash(`echo before ${name}`), write(`${name}.md`, prose(2000, name))]);
+const TAKES_ONE = `m.toolCallId === "call_0" ? { ...m, content: [{ type: "text", text: "Edited." }] } : m`;
+const TAKERS = {
+  "replaces one result": [mapping(`(m) => ${TAKES_ONE}`, "context_with_system"), true],
+  "drops one step": [
+    mapping(`(m) => m.toolCallId === "call_0" || m.content?.[0]?.id === "call_0" ? [] : m`, "context_with_system"),
+    true,
+  ],
+  "cuts every result short in the payload": [
+    `export default (pi) => { pi.on("before_provider_request", ({ payload }) => {
+      for (const m of payload.messages) if (m.role === "tool") m.content = m.content.slice(0, 80);
+    }); };`,
+    false,
+  ],
+};
+
+for (const [does, [after, keepsLogs]] of Object.entries(TAKERS)) {
+  test(`folded steps are back in the next request when an extension after us ${does}`, async (t) => {
+    const pi = await startPi(t, { after });
+    assert.doesNotMatch((await sweepAfter(pi, twoTasks)).text, /^s2 write a\.md/m);
+    const next = await pi.prompt("Once more.");
+    assert.match(next.text, /^s2 write a\.md.*^s4 write b\.md/ms);
+    assert.doesNotMatch(next.text, /number 99/);
+    assert.equal(LOG.test(next.text), keepsLogs);
+    await pi.restart();
+    assertExtends(await pi.prompt("Again.", idle(2)), next);
+    assert.match((await recalled(pi, { ref: "r1" }))[0], /before a/);
+    assertPaired(pi.model.requests);
+  });
+}
+
+test("a log stays where it is when an extension after us only masks words in it", async (t) => {
+  const masks = `(m) => JSON.parse(JSON.stringify(m).replace(/[ab]\\.md/g, "[masked]"))`;
+  const pi = await startPi(t, { after: mapping(masks, "context_with_system") });
+  const swept = await sweepAfter(pi, twoTasks);
+  assert.match(swept.text, /^s2 write \[masked\]/m);
+  assertExtends(await pi.prompt("Once more."), swept);
+});
 
 test("a reminder that another extension adds to prompts does not cost a summary the user's words", async (t) => {
   const before = mapping(

@@ -120,6 +120,8 @@ test("a removed item is found by its text, and opens to its original beside what
   await shows(page, ".figure", "1 compaction");
   await shows(page, ".figure", /removed: \d+ compacted items/);
   assert.ok((await open("./src/part0.ts", "s1"))[0].endsWith(files["src/part0.ts"]));
+  assert.ok((await open("the body of part1 3", "s2"))[0].endsWith(files["src/part1.ts"]));
+  assert.match(await pi.command("/removed list the body of part1 3"), /the text is in 1 of.*\ns2 /);
   assert.deepEqual(page.errors, []);
 });
 

@@ -10,7 +10,7 @@ export function registerRemoved(link: Link): void {
       (tui, theme, keys, close) =>
         new Popup(tui, theme, keys, {
           close,
-          list: (selection) => link.sync(ctx).removedListing(selection, Date.now()),
+          list: (selection) => link.sync(ctx).removedListing(selection, link.fetcher(ctx), Date.now()),
           open: (ref) => link.sync(ctx).removedContents(ref, link.fetcher(ctx)),
           run(command) {
             const reply = link.sync(ctx).removed(command, link.fetcher(ctx), Date.now());

@@ -2,16 +2,20 @@
 import { align, type Slot } from "./align.ts";
 import { applyChange, NO_USAGE } from "./changes.ts";
 import type { Link } from "./link.ts";
+import { watchLogs } from "./lost-logs.ts";
 import type { Message } from "./messages.ts";
 import type { Shelf } from "./shelf.ts";
 
-function shape(link: Link, sent: Message[], found: (Slot | undefined)[]): Message[] {
+/** The request as the engine wants it. Its logs are noted in `logs`. */
+function shape(link: Link, sent: Message[], found: (Slot | undefined)[], logs: Map<string, string>): Message[] {
+  logs.clear();
   const messages: Message[] = [];
   /** Where the last reply's results end. */
   let end = 0;
   for (let at = 0; at < sent.length; at++) {
     const change = link.changeOf(found[at]);
     if (change?.withheld) link.asShown.set(change.id, sent[at] as Message);
+    if (change?.log && !change.hidden) logs.set(change.id, change.log);
     const message = applyChange(sent[at] as Message, change);
     if (message?.role === "assistant") {
       // pi-ai caps the reply by the last usage, which after a sweep describes a far larger request.
@@ -54,6 +58,7 @@ export function registerView(link: Link, shelf: Shelf): void {
   pi.on("agent_end", (_event, ctx) => (ctx.hasUI ? link.safely(ctx, () => link.refresh(ctx)) : undefined));
 
   timeFirstTokens(link);
+  const logs = watchLogs(link);
 
   let hint: string | null = null;
   pi.on("before_agent_start", ({ systemPromptOptions }, ctx) => {
@@ -76,6 +81,6 @@ export function registerView(link: Link, shelf: Shelf): void {
       link.prepare(engine, ctx);
       link.refresh(ctx);
     });
-    return { messages: shape(link, ...shelf.declareLate(event.messages, found)) };
+    return { messages: shape(link, ...shelf.declareLate(event.messages, found), logs) };
   });
 }

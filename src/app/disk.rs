@@ -48,6 +48,17 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// The same as `project_file`, but a file that was not modified after `time` is not read.
+pub fn project_file_if_newer(path: &str, time: f64) -> OnDisk {
+    let modified = fs::metadata(path).and_then(|found| found.modified()).ok();
+    let modified = modified.and_then(|modified| modified.duration_since(std::time::UNIX_EPOCH).ok());
+    if modified.is_some_and(|modified| modified.as_millis() as f64 <= time) {
+        OnDisk::Unknown
+    } else {
+        project_file(path)
+    }
+}
+
 /// A file of the user's project as it is now, to hold a recalled copy against.
 pub fn project_file(path: &str) -> OnDisk {
     match fs::metadata(path) {

@@ -194,9 +194,22 @@ impl Engine {
         }
     }
 
+    /// The `/max-context` limit that is held.
+    pub fn limit(&self) -> Option<u32> {
+        ceiling::working_limit(self.session(), self.settings())
+    }
+
+    /// What the user should know about that limit.
+    pub fn limit_warning(&self) -> Option<String> {
+        let paused = || "Compaction is paused, because three in a row did not help.".to_owned();
+        ceiling::limit_too_small(self.session(), self.settings())
+            .or_else(|| ceiling::limit_above_window(self.session(), self.settings()))
+            .or_else(|| self.pruner().is_compaction_paused().then(paused))
+    }
+
     /// How much of the `/max-context` limit is used, for Pi's footer: `29k/100k`.
     pub fn limit_usage(&self) -> Option<String> {
-        let limit = self.settings().limit.tokens?;
+        let limit = self.limit()?;
         Some(format!("{}/{}", abbreviate(self.session().view_tokens()), abbreviate(limit)))
     }
 
@@ -211,7 +224,14 @@ impl Engine {
 
     pub fn map(&self, detail: Detail) -> ContextMap {
         let habits = self.habits.get_or_init(|| self.habits());
-        ContextMap::of(self.session(), self.settings(), (&self.inventory, habits), detail, clock::now())
+        ContextMap::of(
+            self.session(),
+            self.settings(),
+            (&self.inventory, habits),
+            &disk::project_file_if_newer,
+            detail,
+            clock::now(),
+        )
     }
 
     pub fn inventory(&self) -> &Inventory {

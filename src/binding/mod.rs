@@ -151,6 +151,12 @@ impl ContextEngine {
         env.to_js_value(&self.engine.lock().pruner().withhold(&altered))
     }
 
+    /// The record that puts the logs of these results elsewhere, since they did not reach the model.
+    #[napi(catch_unwind, ts_return_type = "wire.DecisionRecord | null")]
+    pub fn rescue_logs<'e>(&self, env: &'e Env, carriers: Vec<String>) -> Result<Unknown<'e>> {
+        env.to_js_value(&self.engine.lock().pruner().rescue_logs(&carriers))
+    }
+
     #[napi(catch_unwind, ts_return_type = "wire.Frame")]
     pub fn render<'e>(&self, env: &'e Env) -> Result<Unknown<'e>> {
         env.to_js_value(&self.engine.lock().pruner_mut().render())

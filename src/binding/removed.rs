@@ -17,9 +17,23 @@ impl ContextEngine {
         env.to_js_value(&Reply::from(commands::removed::run(&self.engine.lock(), &args, &fetching(&fetch), now)))
     }
 
-    #[napi(catch_unwind, ts_args_type = "selection: wire.Selection, now: number", ts_return_type = "wire.Listing")]
-    pub fn removed_listing<'e>(&self, env: &'e Env, selection: Unknown, now: f64) -> Result<Unknown<'e>> {
-        env.to_js_value(&removed::listing(self.engine.lock().session(), &env.from_js_value(selection)?, now))
+    #[napi(
+        catch_unwind,
+        ts_args_type = "selection: wire.Selection, fetch: Fetch, now: number",
+        ts_return_type = "wire.Listing"
+    )]
+    pub fn removed_listing<'e>(
+        &self,
+        env: &'e Env,
+        selection: Unknown,
+        fetch: FetchEntry,
+        now: f64,
+    ) -> Result<Unknown<'e>> {
+        env.to_js_value(&removed::listing(
+            &self.engine.lock().recall(&fetching(&fetch)),
+            &env.from_js_value(selection)?,
+            now,
+        ))
     }
 
     #[napi(catch_unwind, ts_args_type = "ref: string, fetch: Fetch", ts_return_type = "wire.Contents")]

@@ -50,27 +50,38 @@ impl Ceiling {
     }
 }
 
-/// The user's limit, unless it leaves no room to work in.
-pub(super) fn working_limit(session: &Session, settings: &Settings) -> Option<u32> {
-    settings.limit.tokens.filter(|_| limit_too_small(session, settings).is_none())
+/// The limit that is held: the user's, or the least that leaves room to work in. A file may hold any limit, and the
+/// tools can grow.
+pub fn working_limit(session: &Session, settings: &Settings) -> Option<u32> {
+    Some(settings.limit.tokens?.max(least_limit(session.transcript.system_tokens())))
 }
 
-/// Why the limit in force leaves no room to work in. A file may hold any limit, and the tools can grow.
+/// A warning, if a larger limit than the user's is held.
 pub fn limit_too_small(session: &Session, settings: &Settings) -> Option<String> {
-    too_small(settings.limit.tokens?, session.transcript.system_tokens())
+    let (problem, least) = shortfall(settings.limit.tokens?, session.transcript.system_tokens())?;
+    Some(format!("{problem} The context is held under {least} instead."))
 }
 
 /// Why no work can be done under `limit` beside `fixed` tokens of system prompt and tools, if none can.
 pub fn too_small(limit: u32, fixed: u32) -> Option<String> {
-    let least = fixed.saturating_add(WORKING_ROOM);
-    (limit < least).then(|| {
-        format!(
-            "A limit of {} is too small to work in: the system prompt and tools alone take about {}. Use {} or more.",
-            abbreviate(limit),
-            abbreviate(fixed),
-            abbreviate(least.next_multiple_of(1000))
+    shortfall(limit, fixed).map(|(problem, least)| format!("{problem} Use {least} or more."))
+}
+
+/// What is wrong with too small a limit, and the least that would do.
+fn shortfall(limit: u32, fixed: u32) -> Option<(String, String)> {
+    (limit < least_limit(fixed)).then(|| {
+        let [limit, least, fixed] = [limit, least_limit(fixed), fixed].map(abbreviate);
+        (
+            format!(
+                "A limit of {limit} is too small to work in: the system prompt and tools alone take about {fixed}."
+            ),
+            least,
         )
     })
+}
+
+fn least_limit(fixed: u32) -> u32 {
+    fixed.saturating_add(WORKING_ROOM).div_ceil(1000).saturating_mul(1000)
 }
 
 /// A warning, if the limit can never be reached.

@@ -158,6 +158,18 @@ impl Pruner {
         session.record(Cause::Neighbour, decisions.collect())
     }
 
+    /// The record that answers the loss of the logs on these results to an extension after ours. The first log to be
+    /// lost moves. An extension that takes a second would take the next too, at a cache rewrite each, so logs then end.
+    pub fn rescue_logs(&self, carriers: &[String]) -> Option<Record> {
+        let is_first = !self.session.view.shapes.iter().any(|shape| shape.lost_log);
+        let decision = match carriers {
+            [] => return None,
+            [carrier] if is_first => Decision::MoveLog { target: carrier.clone() },
+            _ => Decision::EndLogs,
+        };
+        self.session.record(Cause::Neighbour, vec![decision])
+    }
+
     /// Folds that an earlier release stored now render as logs, so this sweep is made even while pruning is off.
     fn upgrade(&self) -> Option<Record> {
         let scope = Scope::new(&self.session, &self.settings.config);
@@ -227,8 +239,8 @@ impl Pruner {
         for index in session.transcript.sent()..session.transcript.messages.len() {
             session.transcript.names(index);
         }
-        if let Some(problem) = ceiling::limit_too_small(session, settings) {
-            self.notices.warn(format!("{problem} It is not applied."));
+        if let Some(warning) = ceiling::limit_too_small(session, settings) {
+            self.notices.warn(warning);
         }
         let broken = ceiling::working_limit(session, settings).filter(|&limit| session.view_tokens() > limit);
         if let Some(limit) = broken.filter(|&limit| f64::from(session.view_tokens()) > 1.1 * f64::from(limit)) {

@@ -73,6 +73,8 @@ pub enum Event {
     Unpin(&'static str),
     Think(Option<usize>),
     Withhold(usize),
+    /// An extension after ours takes the log off a result.
+    LoseLog(usize),
     /// One of our records becomes unreadable, and Pi resumes.
     Damage(usize),
     Compact(usize),
@@ -117,6 +119,7 @@ pub fn events() -> impl Strategy<Value = Vec<Event>> {
         1 => (0..999usize).prop_map(Event::Damage),
         1 => select(CONFIGS).prop_map(Event::Configure),
         1 => (0..999usize).prop_map(Event::Withhold),
+        1 => (0..999usize).prop_map(Event::LoseLog),
         1 => (0..999usize).prop_map(Event::Compact),
         1 => (0..999usize).prop_map(Event::Branch),
     ];
@@ -209,6 +212,10 @@ pub fn play(conversation: &mut Conversation, event: &Event) {
             conversation.restart();
         }
         Event::Withhold(number) => conversation.altered.extend(pick(conversation, number, &shaped)),
+        Event::LoseLog(number) => {
+            let carriers = Vec::from_iter(pick(conversation, number, &[Kind::Result]));
+            conversation.store(conversation.pruner.rescue_logs(&carriers));
+        }
         Event::Compact(number) => {
             let occasion = Occasion::Prompt { text: String::new() };
             let ours = conversation

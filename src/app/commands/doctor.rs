@@ -2,10 +2,7 @@
 
 use pcn_core::{
     model::session::{CacheFacts, Caching, Session},
-    policy::{
-        ceiling,
-        pi_version::{self, Support},
-    },
+    policy::pi_version::{self, Support},
     report::Reply,
     text::{abbreviate, one_line, plural},
 };
@@ -80,15 +77,8 @@ fn pi(version: &str) -> std::result::Result<String, String> {
 }
 
 fn limit(engine: &Engine) -> std::result::Result<String, String> {
-    let unusable =
-        engine.limit_file().problem.clone().or_else(|| ceiling::limit_too_small(engine.session(), engine.settings()));
-    if let Some(problem) = unusable.or_else(|| ceiling::limit_above_window(engine.session(), engine.settings())) {
-        return Err(problem);
-    }
-    if engine.pruner().is_compaction_paused() {
-        return Err("compaction is paused, because three in a row did not help".into());
-    }
-    Ok(engine.settings().limit.tokens.map_or("none".into(), abbreviate))
+    let problem = engine.limit_file().problem.clone().or_else(|| engine.limit_warning());
+    problem.map_or_else(|| Ok(engine.limit().map_or("none".into(), abbreviate)), Err)
 }
 
 fn storage(engine: &Engine, around: &Surroundings) -> std::result::Result<String, String> {

@@ -49,11 +49,8 @@ fn show(engine: &Engine) -> Reply {
     };
     let source = engine.limit_file().source.as_ref().map_or(String::new(), |path| format!(" ({})", path.display()));
     let text = format!("{limit}{source}. The context holds about {}.", abbreviate(engine.session().view_tokens()));
-    match ceiling::limit_too_small(engine.session(), engine.settings())
-        .or_else(|| ceiling::limit_above_window(engine.session(), engine.settings()))
-    {
+    match engine.limit_warning() {
         Some(warning) => Reply::warning(format!("{text} {warning}")),
-        None if engine.pruner().is_compaction_paused() => Reply::warning(format!("{text} Compaction is paused.")),
         None => Reply::info(text),
     }
 }

@@ -27,7 +27,7 @@ pub fn run(engine: &Engine, arguments: &str, fetch: Fetch, now: f64) -> pcn_core
     let (session, settings) = (engine.session(), engine.settings());
     let (keywords, subject) = (keywords(arguments), subject(arguments));
     let list = |by_size| {
-        let listing = removed::listing(session, &Selection { filter: subject.into(), by_size }, now);
+        let listing = removed::listing(&engine.recall(fetch), &Selection { filter: subject.into(), by_size }, now);
         Ok(Reply::info(table(listing)))
     };
     let tools = || removed::unshelve(session, engine.inventory(), subject);

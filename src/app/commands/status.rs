@@ -28,7 +28,7 @@ pub fn report(engine: &Engine) -> String {
         ("Context", format!("{sizes}; {}", counts.join(", "))),
         ("Removed", removed(engine)),
         ("Saving", saving(engine)),
-        ("Limit", engine.settings().limit.tokens.map_or("none".into(), abbreviate)),
+        ("Limit", engine.limit().map_or("none".into(), abbreviate)),
         ("Dashboard", dashboard::state(engine)),
         ("Config", config(engine)),
     ];

@@ -1,20 +1,24 @@
 //! The data that the server gives a tab: the stream of one session's events, and its removed items on request.
 
 use std::{
+    cell::LazyCell,
     fs::File,
     io::{self, BufRead, BufReader},
     path::PathBuf,
     time::{Duration, Instant},
 };
 
+use ahash::AHashMap;
 use pcn_core::{
     error::{Refusal, Result},
     model::entry::Entry,
+    policy::recall::Recall,
     report::{
         Detail,
         removed::{self, Contents, Reader, Selection},
     },
 };
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
@@ -24,6 +28,7 @@ use super::{
 };
 use crate::app::{
     clock,
+    engine::Engine,
     store::{History, Stamp},
 };
 
@@ -93,20 +98,28 @@ fn session(wanted: &str) -> Result<Shared> {
 
 pub fn search(wanted: &str, filter: String) -> Result<RemovedRows> {
     let selection = Selection { filter, by_size: false };
-    Ok(removed::listing(session(wanted)?.lock().session(), &selection, clock::now()).into())
+    with_recall(wanted, |_, recall| Ok(removed::listing(recall, &selection, clock::now()).into()))
 }
 
 pub fn open(wanted: &str, reference: &str) -> Result<Contents> {
-    let shared = session(wanted)?;
-    let engine = shared.lock();
-    let fetch = |id: &str| read_entry(engine.about().file.as_deref()?, id);
-    removed::contents(&engine.recall(&fetch), engine.inventory(), reference, Reader::Page)
+    with_recall(wanted, |engine, recall| removed::contents(recall, engine.inventory(), reference, Reader::Page))
 }
 
 /// The engine does not keep compacted text, and the server's threads cannot ask Pi for it, so they read Pi's file.
-fn read_entry(file: &str, id: &str) -> Option<Entry> {
+fn with_recall<T>(wanted: &str, work: impl FnOnce(&Engine, &Recall) -> Result<T>) -> Result<T> {
+    let shared = session(wanted)?;
+    let engine = shared.lock();
+    let lines = LazyCell::new(|| engine.about().file.as_deref().and_then(lines_by_id).unwrap_or_default());
+    let fetch = |id: &str| Some(Entry::read(&&serde_json::from_str::<Value>(lines.get(id)?).ok()?));
+    work(&engine, &engine.recall(&fetch))
+}
+
+/// The entries of a session file, not yet parsed.
+fn lines_by_id(file: &str) -> Option<AHashMap<String, String>> {
+    #[derive(Deserialize)]
+    struct Head {
+        id: String,
+    }
     let lines = BufReader::new(File::open(file).ok()?).lines().map_while(io::Result::ok);
-    let mut entries =
-        lines.filter(|line| line.contains(id)).filter_map(|line| serde_json::from_str::<Value>(&line).ok());
-    entries.find(|entry| entry["id"] == id).map(|entry| Entry::read(&&entry))
+    Some(lines.filter_map(|line| Some((serde_json::from_str::<Head>(&line).ok()?.id, line))).collect())
 }

@@ -59,8 +59,12 @@ impl Files {
 
     /// A file's path from the root.
     pub fn absolute(&self, file: FileId) -> String {
-        let path = &self.all[file].path;
-        if path.contains("://") { path.clone() } else { resolve(path, &self.cwd, &self.home) }
+        self.rooted(&self.all[file].path)
+    }
+
+    /// The same for a path as `normalise` gives it.
+    pub fn rooted(&self, path: &str) -> String {
+        if path.contains("://") { path.to_owned() } else { resolve(path, &self.cwd, &self.home) }
     }
 
     /// The file of this path, or else the one file whose path ends with it.

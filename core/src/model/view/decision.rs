@@ -80,6 +80,12 @@ pub enum Decision {
     Withhold {
         target: String,
     },
+    /// An extension after ours took the log off this result, so its step carries none from here on.
+    MoveLog {
+        target: String,
+    },
+    /// That has happened to several logs, so no step carries one from here on.
+    EndLogs,
     /// Brings back what the pin covers, and keeps every rule off it.
     Pin {
         pin: Pin,

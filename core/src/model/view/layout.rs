@@ -31,9 +31,10 @@ impl View {
     /// Whether a step can be part of a stretch. What another extension changes or drops is no safe place for a log.
     fn can_join(&self, transcript: &Transcript, step: usize) -> bool {
         let step = &transcript.steps[step];
-        step.message >= self.first_shown(transcript)
+        !self.logs_have_ended
+            && step.message >= self.first_shown(transcript)
             && step.results().next().is_some()
-            && step.messages().all(|index| self.shapes[index].withheld.is_none())
+            && step.messages().all(|index| self.shapes[index].withheld.is_none() && !self.shapes[index].lost_log)
     }
 
     /// Whether a step is in the same stretch as the one before it.

@@ -80,6 +80,8 @@ pub struct Shape {
     /// The user brought its thinking back, so `/ctx think` must leave it.
     pub thinking_restored: bool,
     pub withheld: Option<Withheld>,
+    /// A log that rode on it did not reach the model.
+    pub lost_log: bool,
     /// What a `context_edit` has put in its place.
     pub edited: Option<Content>,
 }
@@ -113,6 +115,8 @@ pub struct View {
     pub changed_from: Option<usize>,
     /// Whether another extension has been seen to change messages on this branch.
     pub has_redactor: bool,
+    /// No step may carry a log, because another extension keeps taking them off.
+    pub logs_have_ended: bool,
     pub pins: Pins,
     pub restores: Restores,
     pub verdicts: Verdicts,
@@ -222,6 +226,12 @@ impl View {
                 }
                 self.pins.add(pinned);
             }
+            Decision::MoveLog { target } => {
+                if let Some(index) = find(&target) {
+                    self.shapes[index].lost_log = true;
+                }
+            }
+            Decision::EndLogs => self.logs_have_ended = true,
             Decision::UndoRestore => self.undo_restore(transcript),
             Decision::Acknowledge { .. } | Decision::Shelve { .. } | Decision::Load { .. } => {}
             Decision::Stopgap { through, text } => self.stopgap = find(&through).map(|last| (last + 1, text)),
@@ -270,7 +280,11 @@ impl View {
                 return Some(self.refolding_starts_at(transcript, transcript.messages[index].step));
             }
             Decision::Remove(Removal { target, .. }) => return live(target),
-            Decision::Withhold { target } => live(target)?,
+            Decision::Withhold { target } | Decision::MoveLog { target } => live(target)?,
+            Decision::EndLogs => {
+                let step = self.shown_steps(transcript).find(|&step| self.stand(step) != Stand::Shown)?;
+                return Some(self.refolding_starts_at(transcript, step));
+            }
             Decision::OmitThinking { targets, .. } => return targets.iter().filter_map(|id| live(id)).min(),
             // A summary stands at the start of the request.
             Decision::Stopgap { through, .. } => return live(through).map(|_| transcript.live_from),

@@ -7,7 +7,7 @@ mod staleness;
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-pub use staleness::{Disk, OnDisk};
+pub use staleness::{Disk, OnDisk, shows_file};
 use ts_rs::TS;
 
 use super::{Settings, ceiling::Ceiling};

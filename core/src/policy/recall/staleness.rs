@@ -27,7 +27,7 @@ pub fn warning(transcript: &Transcript, message: &Message, original: &str, disk:
             OnDisk::Missing if message.failed => false,
             OnDisk::Missing if !was_changed => return Some(", as it was then; the file is not on disk now"),
             OnDisk::Text(now) => {
-                matches(call, touch.is_whole, message, original, &now).map_or(was_changed, |same| !same)
+                shows_file(call, touch.is_whole, message, original, &now).map_or(was_changed, |same| !same)
             }
             _ => was_changed,
         };
@@ -36,8 +36,9 @@ pub fn warning(transcript: &Transcript, message: &Message, original: &str, disk:
     warnings.min().unwrap_or_default()
 }
 
-/// None where the message does not hold the file's text in a form that can be compared.
-fn matches(call: &Call, is_whole: bool, message: &Message, original: &str, now: &str) -> Option<bool> {
+/// Whether a message whose text is `original` agrees with the file as it is `now`. None where the message does not hold
+/// the file's text in a form that can be compared.
+pub fn shows_file(call: &Call, is_whole: bool, message: &Message, original: &str, now: &str) -> Option<bool> {
     let [original, now] = [original, now].map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
     match call.action {
         _ if message.failed || message.images > 0 => None,

@@ -5,8 +5,15 @@ use std::{cmp::Reverse, fmt};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::copies::{self, Extent, FileCopy};
-use crate::model::{session::Session, transcript::Operation, view::Shown};
+use super::{
+    Instructions,
+    copies::{self, Extent, FileCopy},
+    drift::{self, Drift, Modified},
+};
+use crate::{
+    model::{session::Session, transcript::Operation, view::Shown},
+    policy::recall::OnDisk,
+};
 
 /// How much of a file the next request holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
@@ -49,32 +56,28 @@ pub struct MappedFile {
     pub status: Status,
 }
 
-/// The heaviest first, in estimated tokens. `instructions` are the files in the system prompt, with their sizes.
-pub fn of(session: &Session, instructions: &[(String, u32)]) -> Vec<MappedFile> {
-    let transcript = &session.transcript;
+/// The heaviest first, in estimated tokens.
+pub fn of(session: &Session, instructions: &[Instructions], modified: Modified) -> Vec<MappedFile> {
     let mut by_path = copies::by_path(session);
     let mut files = Vec::new();
-    for (path, tokens) in instructions {
-        let path = transcript.files.normalise(path);
-        let copies = by_path.remove(&path).unwrap_or_default();
-        files.push(MappedFile { status: Status::Active, ..row(session, path, &copies, Some(*tokens)) });
+    for file in instructions {
+        let copies = by_path.remove(&file.path).unwrap_or_default();
+        let row = row(session, file.path.clone(), &copies, judge_instructions(session, file, &copies, modified));
+        files.push(MappedFile { status: Status::Active, tokens: row.tokens + file.tokens, ..row });
     }
-    files.extend(by_path.into_iter().map(|(path, copies)| row(session, path, &copies, None)));
+    files.extend(by_path.into_iter().map(|(path, copies)| {
+        let answer = judge_against_disk(session, &path, &copies, modified);
+        row(session, path, &copies, answer)
+    }));
     files.sort_by(|a, b| (Reverse(a.tokens), &a.path).cmp(&(Reverse(b.tokens), &b.path)));
     files
 }
 
-/// `in_system_prompt` is the size of the file's copy there, if it has one.
-fn row(session: &Session, path: String, copies: &[FileCopy], in_system_prompt: Option<u32>) -> MappedFile {
+/// How much of a file the model sees, and the note that says where.
+type Answer = (Sight, String);
+
+fn row(session: &Session, path: String, copies: &[FileCopy], (sight, note): Answer) -> MappedFile {
     let transcript = &session.transcript;
-    let is_changed = copies.iter().any(|copy| copy.operation != Operation::Read);
-    let (sight, note) = match (in_system_prompt, judge(session, copies)) {
-        (Some(_), _) if !is_changed => (Sight::Whole, "in the system prompt".into()),
-        (Some(_), (sight, _)) if sight != Sight::Whole => {
-            (Sight::Part, "in the system prompt, perhaps from before its last change".into())
-        }
-        (_, answer) => answer,
-    };
     let live = transcript.messages.len() - transcript.live_from;
     let status = match 10 * copies.last().map_or(0, |last| (last.done_at + 1).saturating_sub(transcript.live_from)) {
         tenths if tenths > 7 * live => Status::Active,
@@ -85,14 +88,40 @@ fn row(session: &Session, path: String, copies: &[FileCopy], in_system_prompt: O
         path,
         sight,
         note,
-        tokens: copies.iter().map(|copy| copy.tokens).chain(in_system_prompt).sum(),
+        tokens: copies.iter().map(|copy| copy.tokens).sum(),
         is_share_guessed: copies.iter().any(|copy| copy.is_share),
         operation: format!("{:?}", copies.last().map_or(Operation::Read, |last| last.operation)),
         status,
     }
 }
 
-fn judge(session: &Session, copies: &[FileCopy]) -> (Sight, String) {
+fn judge_instructions(session: &Session, file: &Instructions, copies: &[FileCopy], modified: Modified) -> Answer {
+    let is_changed = match modified(&session.transcript.files.rooted(&file.path), 0.0) {
+        OnDisk::Text(now) => now.trim() != file.text.trim(),
+        _ => copies.iter().any(|copy| copy.operation != Operation::Read),
+    };
+    if !is_changed {
+        return (Sight::Whole, "in the system prompt".into());
+    }
+    match judge_against_disk(session, &file.path, copies, modified) {
+        whole @ (Sight::Whole, _) => whole,
+        _ => (Sight::Part, "only as it was before a change, in the system prompt".into()),
+    }
+}
+
+/// A whole copy is no longer whole once the file has changed on disk.
+fn judge_against_disk(session: &Session, path: &str, copies: &[FileCopy], modified: Modified) -> Answer {
+    let (sight, note) = judge(session, copies);
+    match (sight == Sight::Whole).then(|| drift::of(session, path, copies, modified)).flatten() {
+        Some(Drift::Differs) => (Sight::Part, format!("{note}, but it has changed on disk since")),
+        Some(Drift::Newer) => (Sight::Part, format!("{note}, but it was saved again since (a guess: it has changed)")),
+        Some(Drift::Missing) => (sight, format!("{note}; it is not on disk now")),
+        None => (sight, note),
+    }
+}
+
+/// The answer that the conversation alone gives.
+fn judge(session: &Session, copies: &[FileCopy]) -> Answer {
     let transcript = &session.transcript;
     let name =
         |copy: &FileCopy| transcript.messages[copy.message].reference.map(|one| one.to_string()).unwrap_or_default();

@@ -1,12 +1,14 @@
 //! The map: what the next request is made of.
 
 mod copies;
+mod drift;
 mod files;
 mod insights;
 mod sources;
 
 use std::cmp::Reverse;
 
+pub use drift::Modified;
 pub use files::{MappedFile, Sight, Status};
 pub use insights::Insight;
 use serde::Serialize;
@@ -21,7 +23,7 @@ use crate::{
         transcript::Call,
         view::Shown,
     },
-    policy::Settings,
+    policy::{Settings, ceiling},
     report::{Detail, label},
     text::{one_line, tokens},
 };
@@ -75,13 +77,22 @@ pub struct ContextMap {
     pub insights: Vec<Insight>,
 }
 
-/// The instruction files in a system prompt, with their estimated tokens.
-fn instruction_files(system_prompt: &str) -> Vec<(String, u32)> {
-    let file = |part: &str| {
-        let (path, rest) = part.split_once("\">\n")?;
-        Some((path.to_owned(), tokens::estimate(rest.split_once("</project_instructions>")?.0)))
-    };
-    system_prompt.split("<project_instructions path=\"").skip(1).filter_map(file).collect()
+/// A file that the system prompt holds, such as `AGENTS.md`.
+struct Instructions<'a> {
+    path: String,
+    text: &'a str,
+    tokens: u32,
+}
+
+impl<'a> Instructions<'a> {
+    fn all(session: &Session, system_prompt: &'a str) -> Vec<Self> {
+        let file = |part: &'a str| {
+            let (path, rest) = part.split_once("\">\n")?;
+            let (text, _) = rest.split_once("</project_instructions>")?;
+            Some(Self { path: session.transcript.files.normalise(path), text, tokens: tokens::estimate(text) })
+        };
+        system_prompt.split("<project_instructions path=\"").skip(1).filter_map(file).collect()
+    }
 }
 
 impl ContextMap {
@@ -89,6 +100,7 @@ impl ContextMap {
         session: &Session,
         settings: &Settings,
         (inventory, habits): (&Inventory, &Habits),
+        modified: Modified,
         detail: Detail,
         now: f64,
     ) -> Self {
@@ -98,12 +110,10 @@ impl ContextMap {
             if total > 0 { f64::from(total) / f64::from(session.size().view.max(1)) } else { session.meter.scale() };
         let scaled = |estimate: u32| (f64::from(estimate) * scale).round() as u32;
         let (tokens, percents) = (apportion(total, weights.slices), apportion(100, weights.slices));
-        let instructions = &instruction_files(if session.transcript.has_section(INSTRUCTIONS) {
-            &inventory.system_prompt
-        } else {
-            ""
-        });
-        let mut files = files::of(session, instructions);
+        // Before the first request the map is empty, and holds no instruction file either.
+        let sent_prompt = if session.transcript.has_section(INSTRUCTIONS) { &inventory.system_prompt } else { "" };
+        let instructions = &Instructions::all(session, sent_prompt);
+        let mut files = files::of(session, instructions, modified);
         for file in &mut files {
             (file.path, file.tokens) = (label::path(&file.path, detail), scaled(file.tokens));
         }
@@ -113,7 +123,7 @@ impl ContextMap {
             total,
             estimated,
             window: session.route.model.context_window,
-            limit: settings.limit.tokens,
+            limit: ceiling::working_limit(session, settings),
             kept_out: session.raw_tokens().saturating_sub(session.view_tokens()),
             thinking: scaled(weights.thinking),
             slices: (0..5).map(|at| Share { slice: SLICES[at], tokens: tokens[at], percent: percents[at] }).collect(),
@@ -193,7 +203,7 @@ fn slice_of(session: &Session, index: usize) -> Slice {
 }
 
 /// The largest messages and parts of the system prompt, in estimated tokens.
-fn heaviest(session: &Session, instructions: &[(String, u32)], detail: Detail) -> Vec<HeavyItem> {
+fn heaviest(session: &Session, instructions: &[Instructions], detail: Detail) -> Vec<HeavyItem> {
     let transcript = &session.transcript;
     let mut messages: Vec<usize> = (transcript.live_from..transcript.messages.len()).collect();
     if messages.len() > HEAVIEST {
@@ -211,10 +221,10 @@ fn heaviest(session: &Session, instructions: &[(String, u32)], detail: Detail) -
         let (slice, what) = if *is_tool { (Slice::Tools, "tool definition") } else { (Slice::System, "system prompt") };
         HeavyItem { label: format!("{what}: {}", one_line(name, 64)), slice, tokens }
     });
-    let instructions = instructions.iter().map(|(path, tokens)| HeavyItem {
-        label: format!("instructions: {}", one_line(&transcript.files.normalise(path), 160)),
+    let instructions = instructions.iter().map(|file| HeavyItem {
+        label: format!("instructions: {}", label::path(&file.path, detail)),
         slice: Slice::System,
-        tokens: *tokens,
+        tokens: file.tokens,
     });
     let mut items: Vec<HeavyItem> = messages.chain(system).chain(instructions).filter(|item| item.tokens > 0).collect();
     items.sort_by_key(|item| Reverse(item.tokens));

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Slice, instruction_files};
+use super::{Instructions, Slice};
 use crate::{
     model::{
         inventory::{ActiveTool, Habits, Inventory},
@@ -89,8 +89,8 @@ fn pieces<'a>(session: &Session, inventory: &'a Inventory) -> Vec<Piece<'a>> {
     let text =
         |source: &str, name: &str, tokens| Piece { source: source.into(), name: name.into(), tokens, tool: None };
     let mut pieces = Vec::new();
-    for (path, tokens) in instruction_files(prompt) {
-        pieces.push(text(&transcript.files.normalise(&path), "instructions", tokens));
+    for file in Instructions::all(session, prompt) {
+        pieces.push(text(&file.path, "instructions", file.tokens));
     }
     let skills = inventory.section("skills");
     let listed = plural(skills.matches("<skill>").count(), "description");

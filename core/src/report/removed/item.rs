@@ -98,6 +98,12 @@ impl<'a> Item<'a> {
         })
     }
 
+    /// Its own ref and then those of its results, each with its message.
+    pub(super) fn parts(&self, session: &Session) -> impl Iterator<Item = (Ref, usize)> {
+        let with_ref = |&index: &usize| Some((session.transcript.messages[index].reference?, index));
+        std::iter::once((self.reference, self.message)).chain(self.results.iter().filter_map(with_ref))
+    }
+
     /// The reason, followed by the name of the rule if one of ours removed it.
     pub fn why(&self) -> String {
         match self.fate {

@@ -62,8 +62,7 @@ pub enum Reader {
 
 impl ListedItem {
     pub fn of(session: &Session, item: &Item, detail: Detail, now: f64) -> Self {
-        let refs = item.results.iter().filter_map(|&index| session.transcript.messages[index].reference);
-        let refs: Vec<String> = refs.map(|reference| reference.to_string()).collect();
+        let refs: Vec<String> = item.parts(session).skip(1).map(|(reference, _)| reference.to_string()).collect();
         let what = label::of_ref(session, item.reference, item.message, detail);
         Self {
             reference: item.reference.to_string(),
@@ -89,7 +88,8 @@ pub fn shelf_rows(session: &Session, now: f64) -> Vec<ListedItem> {
     rows.collect()
 }
 
-pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
+pub fn listing(recall: &Recall, selection: &Selection, now: f64) -> Listing {
+    let session = recall.session;
     let mut items = items(session);
     let tally = Tally::of(&items);
     if selection.by_size {
@@ -102,7 +102,7 @@ pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
     let shelved: Vec<ListedItem> = shelf_rows(session, now).into_iter().filter(matches).collect();
     let searches_text = found.is_empty() && shelved.is_empty();
     if searches_text {
-        let holds = holding(session, selection.filter.trim());
+        let holds = holding(recall, selection.filter.trim());
         found.extend(rest.into_iter().filter(|(item, _)| holds(item)));
     }
     let tokens = abbreviate(found.iter().map(|(item, _)| item.tokens).fold(0, u32::saturating_add));
@@ -117,16 +117,13 @@ pub fn listing(session: &Session, selection: &Selection, now: f64) -> Listing {
     Listing { summary, rows: shelved.into_iter().chain(found.into_iter().map(|(_, row)| row)).collect() }
 }
 
-/// Tests whether an item's original holds `text`, in any case. Compacted results are not in memory, and never match.
-fn holding(session: &Session, text: &str) -> impl Fn(&Item) -> bool {
+/// Tests whether an item's original holds `text`, in any case.
+fn holding(recall: &Recall, text: &str) -> impl Fn(&Item) -> bool {
     let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build().ok();
     move |item| {
-        let mut readable = item.results.iter().chain([&item.message]).filter(|&&index| session.may_reveal(index));
+        let mut readable = item.parts(recall.session).filter(|&(_, index)| recall.session.may_reveal(index));
         let holds = |text: &str| pattern.as_ref().is_some_and(|pattern| pattern.is_match(text));
-        readable.any(|&index| match item.reference {
-            Ref::Thinking(_) => session.transcript.messages[index].thinking.as_deref().is_some_and(holds),
-            _ => holds(&session.transcript.text(index)),
-        })
+        readable.any(|(reference, _)| recall.original(reference).is_some_and(|text| holds(&text)))
     }
 }
 
@@ -151,8 +148,7 @@ pub fn contents(recall: &Recall, inventory: &Inventory, typed: &str, reader: Rea
     let own = items.iter().find(|item| item.reference == reference);
     let item = own.or_else(|| items.iter().find(|item| item.message == index || item.results.contains(&index)));
     let mut text = original(recall, reference, index, reader)?;
-    for &result in own.iter().flat_map(|item| &item.results) {
-        let Some(reference) = session.transcript.messages[result].reference else { continue };
+    for (reference, result) in own.iter().flat_map(|item| item.parts(session).skip(1)) {
         text += &format!("\n\nResult {reference}:\n{}", original(recall, reference, result, reader)?);
     }
     let nothing = || format!("Nothing of its own: {}.", item.map_or("it is left out".into(), Item::why));
