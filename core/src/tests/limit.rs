@@ -71,3 +71,12 @@ fn an_empty_summary_is_not_stored_and_the_next_try_waits() {
     conversation.now += 30_000.0;
     assert!(after_step(&mut conversation, true, true).is_some());
 }
+
+#[test]
+fn a_stopgap_summary_stays_when_another_extension_changes_the_message_that_it_stands_in() {
+    let mut conversation = full_of_answers();
+    let summary = conversation.prompt(&sentences(3000)).request().remove(0);
+    assert!(summary.text.contains("made without a model"), "{}", summary.text);
+    conversation.altered.push(summary.id);
+    assert_eq!(conversation.request()[0].text, summary.text);
+}

@@ -118,6 +118,10 @@ impl View {
 
     /// The first message of the request that differs when this one is shown whole again, or is withheld.
     pub(super) fn clearing_starts_at(&self, transcript: &Transcript, index: usize) -> usize {
+        // The stopgap summary may have stood in this message's place, and then moves to an earlier one.
+        if self.is_hidden(transcript, index) {
+            return transcript.live_from;
+        }
         let step = transcript.messages[index].step;
         let carries_earlier =
             || !transcript.calls_behind(&transcript.messages[index]).is_empty() && !self.carried_by(step).0.is_empty();
