@@ -3,11 +3,11 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { bash, CLAUDE, idle, LOCAL, say } from "./support/model.mjs";
+import { bash, CLAUDE, idle, LOCAL, say, UNCACHED } from "./support/model.mjs";
 import { createPi, startPi, writeFiles } from "./support/pi.mjs";
 import { project } from "./support/samples.mjs";
 import { openScreen } from "./support/screen.mjs";
-import { assertExtends, isSwept, prose, reads, sweepAfter } from "./support/session.mjs";
+import { assertExtends, assertNear, isSwept, prose, reads, sweepAfter } from "./support/session.mjs";
 import { advance, SHORT_HOLDS, sweep } from "./support/stubs.mjs";
 
 const files = project(3);
@@ -34,6 +34,17 @@ test("/pcn sweep says what it freed and what that costs, as its dry run did, and
   assert.match(status, /Pruning +on\n.*1 sweep\nRemoved +3 items/);
   near(1000 * /about (\d+)k/.exec(status)[1], after.tokens);
   assert.ok(!existsSync(join(pi.cwd, ".pi")));
+});
+
+test("where calls have shown that there is no cache, a restore is priced at the full rate and with no rewrite", async (t) => {
+  const pi = await startPi(t, { models: [UNCACHED], files });
+  pi.model.caches = false;
+  const swept = await sweepAfter(pi, reads(3));
+  const said = await pi.command("/removed restore r1 r2 r1");
+  const [, price] =
+    /^Restored 2 items.*No cache has to be rewritten.* about \$([\d.]+) more/.exec(said) ?? assert.fail(said);
+  const growth = (await pi.prompt("Go on.")).tokens - swept.tokens;
+  assertNear(Number(price), (100 * growth * UNCACHED.cost.input) / 1e6, 0.25, said);
 });
 
 test("disable returns to the raw history, enable prunes again, and both use the marker", async (t) => {
@@ -103,6 +114,13 @@ test("commands take the usual synonyms, and a typo gets a suggestion", async (t)
     ["/removed restore ./src/part0.ts", /^Restored r1 \(read src\/part0.ts\)/],
     ["/removed restore src/prat1.ts", /No ref or file matches .* Did you mean src\/part1.ts\?/],
     ["/removed r2", /^Sent instead:/],
+    ["/removed src/part1.ts", /^Sent instead:/],
+    ["/removed pin", /^Nothing is pinned/],
+    ["/max-context 50k", /^Limit: 50k/],
+    ["/max-context status", /^Limit: 50k/],
+    ["/max-context help", /^\/max-context 50k/],
+    ["/max-context disable", /^No limit/],
+    ["/max-context of", /Did you mean \/max-context off\?$/],
     ["/removed ls part1", /^Out of the context: 1 of /],
     ["/ctx save on", /save: on/],
     ["/ctx save on", /already on/],

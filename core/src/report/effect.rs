@@ -61,19 +61,19 @@ impl<'a> Effect<'a> {
     /// What the change costs once, what it costs or saves on later calls, and whether thinking is lost.
     pub fn price(&self) -> String {
         let Session { route, meter, .. } = self.session;
-        let prices = route.prices(self.session.view_tokens());
+        let prices = self.session.cache_facts().prices(route, self.session.view_tokens());
         let rewritten = meter.calibrated(self.rewritten);
         let once = f64::from(rewritten) * (prices.write - prices.read);
         let each_call = f64::from(self.difference()) * prices.read;
         let mut text = match (once > 0.0, route.has_prices()) {
             (false, _) => "No cache has to be rewritten for it".into(),
-            (true, true) => format!("Rewriting the cache costs about {} once", dollars(once)),
+            (true, true) => format!("Rewriting the cache costs {} once", roughly(once)),
             (true, false) => format!("About {} tokens are written to the cache again", abbreviate(rewritten)),
         };
         if route.has_prices() {
             let verb = if self.grows() { "cost" } else { "save" };
             let more = if self.grows() { " more" } else { "" };
-            text += &format!(", and every 100 later calls {verb} about {}{more}", dollars(100.0 * each_call));
+            text += &format!(", and every 100 later calls {verb} {}{more}", roughly(100.0 * each_call));
         }
         if once > 0.0 && each_call > 0.0 && !self.grows() {
             let assumed = if route.has_prices() { "" } else { "at typical prices " };
@@ -81,4 +81,9 @@ impl<'a> Effect<'a> {
         }
         text + if self.omits_thinking { ". This model also loses its thinking from there on." } else { "." }
     }
+}
+
+/// An estimated price, which never reads as zero.
+fn roughly(price: f64) -> String {
+    if price < 0.001 { "less than $0.001".into() } else { format!("about {}", dollars(price)) }
 }

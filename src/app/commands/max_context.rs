@@ -2,11 +2,11 @@
 
 use pcn_core::{
     policy::{ceiling, limit::units},
-    report::Reply,
+    report::{Reply, typing},
     text::{abbreviate, tokens},
 };
 
-use super::Forms;
+use super::{Forms, keywords, unknown, usage};
 use crate::app::{
     engine::Engine,
     error::{Error, Result},
@@ -22,15 +22,20 @@ pub const FORMS: Forms = &[
 
 /// `system_prompt` stands in for the session's own before the first request.
 pub fn run(engine: &mut Engine, arguments: &str, system_prompt: &str) -> Result<Reply> {
-    if arguments.trim().is_empty() {
-        engine.reload_limit();
-        return engine
-            .limit_file()
-            .problem
-            .clone()
-            .map_or_else(|| Ok(show(engine)), |problem| Err(Error::Refused(problem)));
+    match keywords(arguments).iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] | ["status" | "show"] => {
+            engine.reload_limit();
+            engine.limit_file().problem.clone().map_or_else(|| Ok(show(engine)), |problem| Err(Error::Refused(problem)))
+        }
+        ["help"] => Ok(Reply::info(usage("max-context", FORMS))),
+        ["disable"] => set(engine, "off", system_prompt),
+        [word] if typing::closest(word, ["off", "help"]).is_some() => Ok(unknown("max-context", FORMS, arguments)),
+        _ => set(engine, arguments, system_prompt),
     }
-    let mut limit = units::parse_limit(arguments)?;
+}
+
+fn set(engine: &mut Engine, typed: &str, system_prompt: &str) -> Result<Reply> {
+    let mut limit = units::parse_limit(typed)?;
     limit.follow_window(engine.session().route.model.context_window);
     let fixed = engine.session().transcript.system_tokens().max(tokens::estimate(system_prompt));
     if let Some(problem) = limit.tokens.and_then(|tokens| ceiling::too_small(tokens, fixed)) {

@@ -37,17 +37,13 @@ pub const FORMS: Forms = &[
 pub fn run(engine: &mut Engine, arguments: &str, surroundings: &Surroundings, fetch: Fetch, now: f64) -> Result<Reply> {
     engine.reload_config();
     let (keywords, subject) = (keywords(arguments), subject(arguments));
-    let session = engine.session();
     match keywords.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] | ["status"] => Ok(Reply::info(status::report(engine))),
         ["help"] => Ok(Reply::info(usage("pcn", FORMS))),
         ["sweep"] => Ok(with_scope(engine, |scope| sweep::sweep_now(scope, now))),
         ["sweep", "--dry-run"] | ["--dry-run"] => Ok(with_scope(engine, |scope| sweep::dry_run(scope, now))),
-        ["pin"] => Ok(Reply::info(removed::pins(session))),
-        ["unpin"] => Ok(Reply::info(format!("Name a pin, or say /pcn unpin all. {}", removed::pins(session)))),
-        ["unpin", ..] => Ok(removed::unpin(session, subject)?),
         ["removed", ..] => Ok(super::removed::run(engine, subject, fetch, now)?),
-        ["restore" | "pin" | "undo" | "show" | "list" | "largest", ..] => {
+        ["restore" | "pin" | "unpin" | "undo" | "show" | "list" | "largest", ..] => {
             Ok(super::removed::run(engine, arguments, fetch, now)?)
         }
         ["map" | "dashboard"] => {

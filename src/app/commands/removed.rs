@@ -20,7 +20,7 @@ pub const FORMS: Forms = &[
     ("restore REF|PATH|GLOB|TOOL", "bring items back"),
     ("restore all", "bring back all that can be"),
     ("undo", "take back the latest restore"),
-    ("pin REF|PATH|GLOB", "bring items back until /pcn unpin"),
+    ("pin REF|PATH|GLOB|TOOL", "bring items back until /pcn unpin"),
 ];
 
 pub fn run(engine: &Engine, arguments: &str, fetch: Fetch, now: f64) -> pcn_core::error::Result<Reply> {
@@ -43,9 +43,13 @@ pub fn run(engine: &Engine, arguments: &str, fetch: Fetch, now: f64) -> pcn_core
         ["restore", "all"] => removed::restore_all(session, settings, now),
         ["restore", ..] => tools().map_or_else(|| removed::restore(session, settings, subject, now), Ok),
         ["undo"] | ["undo", "restore"] => removed::undo(session, settings, now),
+        ["pin"] => Ok(Reply::info(removed::pins(session))),
+        ["unpin"] => Ok(Reply::info(format!("Name a pin, or say /pcn unpin all. {}", removed::pins(session)))),
         ["pin", ..] => tools().map_or_else(|| removed::pin(session, settings, subject, now), Ok),
         ["unpin", ..] => removed::unpin(session, subject),
-        [word] if word.parse::<Ref>().is_ok() => run(engine, &format!("show {word}"), fetch, now),
+        [word] if word.parse::<Ref>().is_ok() || word.contains(['/', '.']) => {
+            run(engine, &format!("show {arguments}"), fetch, now)
+        }
         _ => Ok(unknown("removed", FORMS, arguments)),
     }
 }

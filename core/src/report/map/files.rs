@@ -113,9 +113,9 @@ fn judge_instructions(session: &Session, file: &Instructions, copies: &[FileCopy
 fn judge_against_disk(session: &Session, path: &str, copies: &[FileCopy], modified: Modified) -> Answer {
     let (sight, note) = judge(session, copies);
     match (sight == Sight::Whole).then(|| drift::of(session, path, copies, modified)).flatten() {
-        Some(Drift::Differs) => (Sight::Part, format!("{note}, but it has changed on disk since")),
-        Some(Drift::Newer) => (Sight::Part, format!("{note}, but it was saved again since (a guess: it has changed)")),
-        Some(Drift::Missing) => (sight, format!("{note}; it is not on disk now")),
+        Some(Drift::Differs) => (Sight::Part, format!("changed on disk since its copy ({note})")),
+        Some(Drift::Newer) => (Sight::Part, format!("a guess: saved on disk since its copy ({note})")),
+        Some(Drift::Missing) => (sight, format!("not on disk now; {note}")),
         None => (sight, note),
     }
 }

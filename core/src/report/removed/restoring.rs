@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use ahash::AHashSet;
+
 use super::{Target, items, name};
 use crate::{
     error::{Refusal, Result},
@@ -27,7 +29,8 @@ pub fn restore(session: &Session, settings: &Settings, typed: &str, now: f64) ->
         }
         found.extend(reachable);
     }
-    found.dedup();
+    let mut seen = AHashSet::new();
+    found.retain(|(reference, _)| seen.insert(*reference));
     restore_found(session, settings, &found, now)
 }
 
