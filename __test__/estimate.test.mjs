@@ -149,6 +149,29 @@ test("a file gives the same answer however it was saved, and what is no session 
   assert.match(await pi.command("/pcn estimate nowhere"), /No estimate: .*nowhere: No such file/);
 });
 
+test("a file past a limit is refused by name, and one that claims an absurd size is replayed", async (t) => {
+  const line = (message) => `${JSON.stringify({ type: "message", message })}\n`;
+  const prompt = line({ role: "user", content: "Hi." });
+  const reply = (input) => line({ role: "assistant", model: "m", content: "Hello.", usage: { input } });
+  const toolsAdded = Array.from({ length: 2001 }, (_, n) => ({ name: `tool${n}` }));
+  const answer = await estimate(t, {
+    "long.jsonl": prompt.repeat(200_000) + reply(9),
+    "busy.jsonl": prompt + reply(9).repeat(20_001),
+    "tools.jsonl": line({ role: "system", toolsAdded }) + prompt + reply(9),
+    "restless.jsonl": line({ role: "system", content: "Be brief." }).repeat(5001) + prompt + reply(9),
+    "boast.jsonl": prompt + reply(4e9),
+  });
+  for (const said of [
+    /^1 session in/,
+    /200000 lines: long/,
+    /20000 steps: busy/,
+    /2000 tools: tools/,
+    /5000 system messages: restless/,
+    /^ +m +\S+ tok/m,
+  ])
+    assert.match(answer, said);
+});
+
 test("a fork is billed only for its own steps, and a branch that was left is not replayed", async (t) => {
   const { text, dollars } = await record(t);
   const [header, ...entries] = text.trim().split("\n").map(JSON.parse);

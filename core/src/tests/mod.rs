@@ -12,10 +12,10 @@ mod protections;
 mod provider;
 mod quotations;
 mod recall;
+mod replay;
 mod requests;
 mod rules;
 mod script;
-mod shelf;
 
 use std::time::{Duration, Instant};
 

@@ -9,7 +9,7 @@ use std::{
 };
 
 use flate2::read::MultiGzDecoder;
-use pcn_core::report::replay::Recording;
+use pcn_core::report::{estimate::screen, replay::Recording};
 use walkdir::{DirEntry, WalkDir};
 
 const LARGEST_FILE_MB: u64 = 256;
@@ -53,7 +53,7 @@ pub fn read(path: &Path) -> Result<Recording, String> {
         return too_large();
     }
     let bytes = start_of(path, most + 1).map_err(|error| format!("cannot be read ({})", error.kind()))?;
-    if bytes.len() as u64 > most { too_large() } else { Ok(Recording::read(&decode(&bytes))) }
+    if bytes.len() as u64 > most { too_large() } else { screen(&decode(&bytes)) }
 }
 
 fn may_be_a_session(found: &DirEntry) -> bool {

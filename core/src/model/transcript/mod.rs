@@ -66,6 +66,8 @@ pub struct Transcript {
     pub files: Files,
     /// Tokens of the system prompt's sections and of the tools in force, by whether it is a tool, and name.
     pub system: BTreeMap<(bool, String), u32>,
+    /// Their sum.
+    system_tokens: u32,
     /// The tools that are active but left out of `system`.
     pub shelf: Shelf,
     /// Messages before this one are out of the view since the last compaction.
@@ -315,14 +317,14 @@ impl Transcript {
     }
 
     pub fn has_tool(&self, name: &str) -> bool {
-        self.system.keys().any(|(is_tool, known)| *is_tool && known == name)
+        self.system.contains_key(&(true, name.into()))
     }
 
     pub fn has_section(&self, name: &str) -> bool {
-        self.system.keys().any(|(is_tool, known)| !is_tool && known == name)
+        self.system.contains_key(&(false, name.into()))
     }
 
     pub fn system_tokens(&self) -> u32 {
-        self.system.values().sum()
+        self.system_tokens
     }
 }

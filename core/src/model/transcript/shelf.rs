@@ -100,5 +100,6 @@ impl Transcript {
             let take = |tool: &Shelved| Some((tool.name.clone(), self.system.remove(&(true, tool.name.clone()))?));
             self.shelf.hidden = self.shelf.waiting().filter_map(take).collect();
         }
+        self.system_tokens = self.system.values().sum();
     }
 }

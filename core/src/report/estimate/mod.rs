@@ -1,10 +1,12 @@
 //! What stored sessions cost with bare Pi, and what they would have cost with this package.
 
 mod findings;
+mod screening;
 
 use std::collections::BTreeMap;
 
 pub use findings::{Findings, Row, Table};
+pub use screening::screen;
 
 use super::replay::{Outcome, Recording, Script, Tally, play};
 use crate::{
@@ -13,8 +15,6 @@ use crate::{
     text::one_line,
 };
 
-/// No real session comes near this.
-const MOST_STEPS: usize = 20_000;
 /// How many of the sessions that gain most and least are named, and how many skipped files for each reason.
 const NAMED: usize = 3;
 
@@ -88,12 +88,6 @@ impl Estimate {
         catalogue: Catalogue,
         stopped: &dyn Fn() -> bool,
     ) -> Option<Self> {
-        let replies = recording.entries.iter().filter(|entry| entry.kind == Kind::Assistant).count();
-        if recording.entries.iter().all(|entry| entry.kind == Kind::Unrelated) && recording.cwd.is_empty() {
-            return Some(Self::skipping(file, "not a Pi session"));
-        } else if replies > MOST_STEPS {
-            return Some(Self::skipping(file, &format!("more than {MOST_STEPS} steps")));
-        }
         let (name, damaged_lines) = (title(&recording, file), recording.damaged_lines);
         let script = Script::new(recording, habits, catalogue, settings.host.compaction, None);
         if script.steps == script.inherited {

@@ -77,9 +77,7 @@ impl Past {
         let (mut whole, mut offers) = (Stretch::default(), BTreeMap::<&str, (bool, Stretch)>::new());
         for entry in &recording.entries {
             for tool in entry.parts.iter().filter(|part| part.is_tool) {
-                if offers.len() < MOST_TOOLS {
-                    offers.entry(&tool.name).or_default().0 = !tool.text.is_empty();
-                }
+                offers.entry(&tool.name).or_default().0 = !tool.text.is_empty();
             }
             if recording.is_own_reply(entry) {
                 whole.add(entry);

@@ -19,6 +19,9 @@ use crate::model::{
     transcript::{LOAD_TOOL, RECALL_TOOL},
 };
 
+/// A file may claim any size for its system prompt.
+const MOST_UNRECORDED: f64 = 1e6;
+
 /// What the provider really did for one step.
 #[derive(Clone, Debug)]
 pub struct Facts {
@@ -108,7 +111,8 @@ impl Script {
             has_tools: entries.iter().flat_map(|entry| &entry.parts).any(|part| part.is_tool),
             needs: needs::of(&entries),
             facts: facts.collect(),
-            unrecorded: first_counted.map_or(0.0, unexplained) + hidden_guidelines * meter.scale(),
+            unrecorded: (first_counted.map_or(0.0, unexplained) + hidden_guidelines * meter.scale())
+                .min(MOST_UNRECORDED),
             calibration: meter.calibration.clone(),
             recorded,
             was_pruned,

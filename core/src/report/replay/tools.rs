@@ -14,6 +14,9 @@ use crate::{
     text::{find_word, tokens::filler},
 };
 
+/// A file may claim any size.
+const MOST_GUIDELINE_TOKENS: u32 = 10_000;
+
 /// It has only the tools that `habits` know, since no other can be shelved. `shelf` is the one that was recorded.
 pub fn inventory(entries: &[Entry], shelf: &Shelf, habits: &Habits) -> Inventory {
     let opening = entries.iter().take_while(|entry| entry.kind != Kind::Assistant).flat_map(|entry| &entry.parts);
@@ -33,7 +36,8 @@ pub fn inventory(entries: &[Entry], shelf: &Shelf, habits: &Habits) -> Inventory
     // Of a tool that stayed on the shelf, the recording has only their size.
     for tool in &mut tools {
         if let Some(shelved) = shelf.waiting().find(|shelved| shelved.name == tool.name) {
-            tool.guidelines = Vec::from_iter((shelved.guidelines > 0).then(|| filler(shelved.guidelines)));
+            tool.guidelines =
+                Vec::from_iter((shelved.guidelines > 0).then(|| filler(shelved.guidelines.min(MOST_GUIDELINE_TOKENS))));
         }
     }
     inventory.tools = tools;

@@ -49,6 +49,7 @@ pub struct Run<'a> {
     added: Vec<usize>,
     /// For each message, as in `Script::errors`.
     errors: Vec<f64>,
+    totals: Vec<provider::Total>,
     /// The paths that Pi lists at the end of its summaries.
     listed_files: BTreeSet<String>,
     ids: usize,
@@ -67,6 +68,7 @@ impl<'a> Run<'a> {
             messages: Vec::new(),
             added: Vec::new(),
             errors: Vec::new(),
+            totals: Vec::new(),
             listed_files: BTreeSet::new(),
             ids: 0,
             now: 0.0,
@@ -87,6 +89,9 @@ impl<'a> Run<'a> {
         let mut replies = script.entries.iter().filter_map(|entry| Some((entry, script.facts_of(entry)?))).peekable();
         let (mut has_waited, mut last_at) = (false, 0.0);
         for (place, entry) in script.entries.iter().enumerate() {
+            if stopped() {
+                return None;
+            }
             // A message that was typed while a step ran joins that run.
             let is_prompt = entry.kind == Kind::User && entry.at >= last_at;
             let is_reply = script.facts_of(entry).is_some();
@@ -95,9 +100,6 @@ impl<'a> Run<'a> {
                 has_waited = true;
             }
             if is_reply {
-                if stopped() {
-                    return None;
-                }
                 self.step(entry, &script.needs[place], script.errors[place]);
                 outcome.steps.push((entry.author.id.clone(), Tally { steps: 1, ..std::mem::take(&mut self.tally) }));
                 (has_waited, _) = (false, replies.next());

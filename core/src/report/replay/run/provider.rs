@@ -12,6 +12,13 @@ use crate::{
     report::replay::{outcome::Tally, script::Facts},
 };
 
+/// The view up to and with one message: its estimated tokens of text, and what the provider counts beyond those.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Total {
+    text: u32,
+    error: f64,
+}
+
 impl Run<'_> {
     /// Lets the time pass until the next request, with Pi's refreshes of the cache.
     pub(super) fn pause(&mut self, until: f64, facts: &Facts, is_away: bool) {
@@ -44,6 +51,7 @@ impl Run<'_> {
 
     /// Bills the request that the view now is, and completes the reply's usage.
     pub(super) fn bill(&mut self, reply: Usage) -> Usage {
+        self.add_up_errors();
         let session = self.pruner.session();
         let prompt = self.tokens_before(session.transcript.messages.len());
         let is_same_model = session.meter.calls.last().is_some_and(|call| call.route.is_same_model(&session.route));
@@ -59,19 +67,29 @@ impl Run<'_> {
         self.session().meter.calls.last().map_or(0.0, |call| call.usage.prompt().into())
     }
 
+    /// Brings `totals` up to date, from the first message that the view has changed at.
+    fn add_up_errors(&mut self) {
+        let session = self.pruner.session();
+        let text_before = |index: usize| session.view.sum_before(index).view.text;
+        while self.totals.last().is_some_and(|last| last.text != text_before(self.totals.len())) {
+            self.totals.pop();
+        }
+        for index in self.totals.len()..self.errors.len() {
+            let (before, text) = (self.totals.last().copied().unwrap_or_default(), text_before(index + 1));
+            // A log is other text than the step that it stands for.
+            let own =
+                if matches!(session.shown(index), Shown::Folded(_)) { 0 } else { text.saturating_sub(before.text) };
+            self.totals.push(Total { text, error: before.error + self.errors[index] * f64::from(own) });
+        }
+    }
+
     /// What the provider counts for the request up to this message.
     fn tokens_before(&self, end: usize) -> f64 {
-        let (session @ Session { transcript, view, .. }, script) = (self.session(), self.script);
+        let (Session { transcript, view, .. }, script) = (self.session(), self.script);
         // The script's system prompt has the guidelines of every tool, and Pi leaves out those of a hidden one.
-        let left_out: u32 = transcript.shelf.hidden().map(|(tool, _)| tool.guidelines).sum();
+        let left_out: u32 = transcript.shelf.hidden().map(|(tool, _)| tool.guidelines).fold(0, u32::saturating_add);
         let fixed = Content::text(transcript.system_tokens().saturating_sub(left_out));
-        let error = |index: usize| match session.shown(index) {
-            Shown::Absent | Shown::Folded(_) => 0.0,
-            _ => {
-                self.errors[index] * f64::from(view.sum_before(index + 1).view.text - view.sum_before(index).view.text)
-            }
-        };
-        let errors: f64 = (transcript.live_from..end).map(error).sum();
+        let errors = end.checked_sub(1).map_or(0.0, |last| self.totals[last].error);
         (script.calibration.tokens_of(view.sum_before(end).view + fixed) + errors + script.unrecorded.min(0.0)).max(0.0)
     }
 }
