@@ -236,8 +236,8 @@ impl Pruner {
     fn settle(&mut self) {
         let (session, settings) = (&self.session, &self.settings);
         // Scanning a little on each call spares a sweep from scanning everything at once.
-        for index in session.transcript.sent()..session.transcript.messages.len() {
-            session.transcript.names(index);
+        if settings.is_active() {
+            session.transcript.read_ahead();
         }
         if let Some(warning) = ceiling::limit_too_small(session, settings) {
             self.notices.warn(warning);

@@ -26,6 +26,11 @@ pub fn gpt() -> Model {
     model("openai-completions", "gpt-5-chat", [2.0, 0.2, 0.0], None)
 }
 
+/// Every token of every request is paid for in full.
+pub fn uncached() -> Model {
+    model("openai-completions", "qwen3.5-397b", [0.6, 0.0, 0.0], Some(0.0))
+}
+
 #[derive(Default)]
 pub struct Provider {
     /// The last request, and when it came.

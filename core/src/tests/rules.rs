@@ -3,7 +3,10 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::conversation::{Conversation, Tool, bash, edit, read, tool, write};
+use super::{
+    conversation::{Conversation, Tool, bash, edit, read, tool, write},
+    provider::uncached,
+};
 
 const NO_RANGES: &str = "backgroundIndexing:\n  enabled: false\n";
 
@@ -79,7 +82,7 @@ fn truncation() {
         if number == 30 { "error: the disk is full".into() } else { format!("copied block {number} of the image") }
     });
     let config = "strategies:\n  truncation: {headLines: 2, tailLines: 1, minLines: 50}\n";
-    let mut conversation = Conversation::new(config);
+    let mut conversation = Conversation::new(&format!("{config}{NO_RANGES}"));
     conversation.prompt("Go.").step(
         "",
         None,
@@ -202,6 +205,69 @@ fn a_file_that_is_being_edited_stays() {
     let request = conversation.sweep().request();
     assert_eq!(request[2].text, source());
     assert!(request[4].text.starts_with("[pcn r2"));
+}
+
+/// The steps after which a read is a stub, where there is no cache to spare. `step` makes each step from its number.
+fn held_for(step: impl Fn(usize) -> Tool) -> usize {
+    let mut conversation = Conversation::new("");
+    let text = lines(200, |number| format!("export const limitOfPlan{number} = {number};"));
+    conversation.select(uncached()).prompt("Go.").call(read("limits.ts", &text));
+    (1..200).find(|&number| conversation.call(step(number)).request()[2].text != text).unwrap()
+}
+
+#[test]
+fn a_file_is_held_longer_while_the_model_draws_on_it() {
+    let unused = held_for(|number| bash(&format!("echo {number}"), "ok"));
+    let naming = |number| bash(&format!("./show limitOfPlan{number}"), "ok");
+    let copying = |number| write(&format!("{number}.ts"), &format!("export const limitOfPlan{number} = {number};"));
+    assert!(held_for(naming).min(held_for(copying)) > unused + 5);
+}
+
+#[test]
+fn a_file_whose_lines_have_come_again_goes_sooner_and_the_later_copy_stays() {
+    let again = lines(190, |number| format!("export const limitOfPlan{number} = {number};"));
+    let step = |number| bash(&format!("./print {number}"), if number == 3 { &again } else { "ok" });
+    let unused = held_for(|number| bash(&format!("echo {number}"), "ok"));
+    assert!(held_for(step) + 5 < unused);
+}
+
+#[test]
+fn a_log_quotes_the_cause_of_a_failure_before_its_banners() {
+    let output = format!(
+        "F     [100%]\n==== FAILURES ====\n\"\"\"A failed save must keep the cart.\"\"\"\n>   assert saved\n{}\
+         E   KeyError: 'tenant_id'\n{}",
+        prose("the frames", 20),
+        prose("the end", 10)
+    );
+    let mut conversation = Conversation::new("");
+    conversation
+        .prompt("Go.")
+        .call(bash("ls", "a"))
+        .call(bash(&format!("pytest {}", "tests/test_cart.py ".repeat(60)), &output).failing())
+        .answer("No.");
+    let text = conversation.prompt("Next.").idle(30).sweep().text();
+    assert!(text.contains("→ failed, 35 lines") && text.contains("KeyError: 'tenant_id'"), "{text}");
+}
+
+#[test]
+fn the_lines_of_long_ago_keep_what_was_said_and_lose_their_output_once() {
+    let said =
+        "The totals are rounded twice, once for each item and once more for the cart, which explains the lost cent.";
+    let mut conversation = Conversation::new("");
+    conversation.prompt("Go.").call(bash("ls", "a")).step(
+        said,
+        Some(&prose("why", 20)),
+        [bash("./report", &prose("the sales of each shop, by the day and by the hour", 80))],
+    );
+    let text = conversation.answer("Done.").prompt("Next.").idle(30).sweep().sweep().text();
+    assert!(text.contains("80 lines, r2: Paragraph 1 "), "{text}");
+    let text = conversation.idle(130).sweep().text();
+    assert!(text.contains(&format!("s2 said: {said}\ns2 bash ./report → 80 lines, r2\n")), "{text}");
+    let stints = |conversation: &Conversation| {
+        let session = conversation.session();
+        session.view.shapes[session.transcript.steps[1].message].stints().count()
+    };
+    assert_eq!((stints(&conversation), stints(conversation.idle(80).sweep().restart())), (2, 2));
 }
 
 #[test]

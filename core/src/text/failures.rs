@@ -23,6 +23,11 @@ static FAILURE: Lazy<Regex> = Lazy::new(|| {
     )
 });
 
+/// The forms in which compilers, runtimes and test runners say what went wrong, and not only that something did.
+static CAUSE: Lazy<Regex> = Lazy::new(|| {
+    pattern(r"^E(\ {2,}|:\ ) | (?i:error|exception|fatal)(\[\w+\]|\ [A-Z]+\d+)?:\ +\S | \bpanic(ked\ at|:\ )")
+});
+
 /// Where those words mean no failure: counts of zero, and the names of packages, files and options.
 static HARMLESS: Lazy<Regex> = Lazy::new(|| {
     pattern(
@@ -58,7 +63,7 @@ static PROGRESS: Lazy<Regex> = Lazy::new(|| {
 
 /// Compiles the patterns, so that no model call pays for it.
 pub fn prepare() {
-    for pattern in [&FAILURE, &HARMLESS, &TALLY, &PASSED, &PROGRESS] {
+    for pattern in [&FAILURE, &CAUSE, &HARMLESS, &TALLY, &PASSED, &PROGRESS] {
         pattern.is_match(b"0 errors");
     }
 }
@@ -76,6 +81,11 @@ pub fn is_failure(line: &str) -> bool {
             && (!PASSED.is_match(state) || TALLY.is_match(state))
             && FAILURE.is_match(&HARMLESS.replace_all(state, b" "))
     })
+}
+
+/// Whether a line that reads like a failure gives its cause, unlike a banner, a count or a line of a test's source.
+pub fn gives_cause(failure: &str) -> bool {
+    CAUSE.is_match(failure.as_bytes())
 }
 
 /// A line that only says that one more thing went well.

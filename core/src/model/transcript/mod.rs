@@ -8,8 +8,9 @@ mod refs;
 mod reuse;
 mod selection;
 mod shelf;
+mod uses;
 
-use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
+use std::{borrow::Cow, cell::RefCell, collections::BTreeMap, sync::Arc};
 
 pub use crate::text::shell::Operation;
 use ahash::AHashMap;
@@ -94,6 +95,7 @@ pub struct Transcript {
     positions: AHashMap<String, usize>,
     /// The latest results with each fingerprint.
     copies: AHashMap<u64, Vec<usize>>,
+    uses: RefCell<uses::Uses>,
 }
 
 impl Transcript {

@@ -142,11 +142,15 @@ pub struct Removal {
     /// How many of its images a cut keeps, if not all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub images: Option<u32>,
+    /// A fold's lines quote no output, so no later sweep can shorten them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_terse: bool,
 }
 
 impl Removal {
     pub fn new(target: &Message, form: Form, rule: Rule, reason: &str, text: String) -> Self {
-        Self { target: target.id.clone(), form, rule, reason: reason.into(), text, folder: None, images: None }
+        let (target, reason) = (target.id.clone(), reason.into());
+        Self { target, form, rule, reason, text, folder: None, images: None, is_terse: false }
     }
 }
 

@@ -50,7 +50,7 @@ pub fn wins(session: &Session, sweeps: Option<&Scope>, cycle: &Cycle, ceiling: C
     if !is_over && (size.raw <= ceiling.soft || cycle.waiting() <= dear) {
         return false;
     }
-    let deepest = sweeps.map(|scope| limit::proposals_at(scope, Reach::Recent)).unwrap_or_default();
+    let deepest = sweeps.map(|scope| scope.reaching(Reach::Recent).propose()).unwrap_or_default();
     let older = &deepest[..deepest.partition_point(|proposal| proposal.message < cut)];
     let summary =
         session.transcript.compaction.filter(|&index| index >= cut).map_or(0, |index| session.tokens_of(index));

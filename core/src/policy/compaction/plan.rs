@@ -14,7 +14,6 @@ use crate::{
         Settings,
         ceiling::Ceiling,
         cycle::{Cycle, kept_tokens},
-        limit,
         planner::Cache,
         rules::{self, Reach, Scope},
     },
@@ -262,7 +261,7 @@ pub fn advise(
     let crowded = reason == CompactionReason::Overflow
         || (session.is_routed() && reason == CompactionReason::Threshold)
         || window.is_some_and(|window| size.view > window.soft);
-    let sweep = scope.filter(|_| crowded).map(|scope| rules::write(&scope, &limit::proposals_at(&scope, Reach::Old)));
+    let sweep = scope.filter(|_| crowded).map(|scope| rules::write(&scope, &scope.propose()));
     Ok(CompactionAdvice {
         model: summariser(settings),
         record: session.record(Cause::Limit, sweep.unwrap_or_default()),

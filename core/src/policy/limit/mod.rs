@@ -18,10 +18,6 @@ const SMALLEST_PAGES: f64 = 0.07;
 /// The provider has not counted fresh content yet, and its estimate may be this much too low.
 const UNCOUNTED_MARGIN: f64 = 0.1;
 
-pub(crate) fn proposals_at(scope: &Scope, reach: Reach) -> Vec<Proposal> {
-    scope.reaching(reach).propose()
-}
-
 /// A sweep to one reach.
 pub(super) struct Depth {
     pub reach: Reach,
@@ -34,7 +30,7 @@ pub(super) struct Depth {
 /// in always beats one that does not.
 pub(super) fn best_depth(scope: &Scope, cycle: &Cycle, ceiling: Ceiling) -> Depth {
     let depth = |reach| {
-        let proposals = proposals_at(scope, reach);
+        let proposals = scope.reaching(reach).propose();
         Depth { reach, cost: cycle.sweeping(reach, freed(&proposals)), proposals }
     };
     let excess = |depth: &Depth| {
@@ -51,7 +47,7 @@ pub(super) fn relieve(scope: &Scope, cycle: &Cycle, ceiling: Ceiling) -> Vec<Dec
     let Depth { mut reach, mut proposals, .. } = best_depth(scope, cycle, ceiling);
     let left = size.saturating_sub(freed(&proposals));
     if left > ceiling.target() {
-        let mut recent = proposals_at(scope, Reach::Recent);
+        let mut recent = scope.reaching(Reach::Recent).propose();
         // The latest steps go only to spare a compaction or to hold the ceiling, and the oldest of them first.
         if left > ceiling.hard || size.saturating_sub(freed(&recent)) <= ceiling.target() {
             let mut excess = size.saturating_sub((f64::from(ceiling.soft) * RECENT_TARGET) as u32);

@@ -8,9 +8,11 @@ mod cache;
 
 pub use cache::Cache;
 
+use std::cell::LazyCell;
+
 use crate::{
     model::{
-        session::Session,
+        session::{ModelCall, Session},
         view::{Cause, Record},
     },
     policy::{
@@ -21,11 +23,15 @@ use crate::{
 
 /// A sweep waits until the rent is this many times its price. Waiting costs little, and much of what looks idle
 /// turns out to be needed meanwhile.
-const RENT: f64 = 1.6;
-/// The share of what a sweep frees that is priced as if the model will fetch it again.
-const REFETCHED: f64 = 0.12;
+const RENT: f64 = 1.7;
+/// On a warm cache sweeps are tens of steps apart, so within a run one step in this many is enough to look for one.
+const LOOK_EVERY: usize = 3;
+
 /// A conversation is expected to go on for this share of its length so far.
 const REMAINING: f64 = 0.6;
+/// A sweep may cost this share of the bill so far, and this share of the rent that earlier sweeps have spared.
+const RISKED: f64 = 0.08;
+const REINVESTED: f64 = 0.5;
 /// A sweep frees at least this share of the view, and this many tokens.
 const LEAST_SHARE: f64 = 0.05;
 const LEAST_TOKENS: f64 = 1000.0;
@@ -86,9 +92,9 @@ pub fn quotes<'a>(
 
 /// What may go. Once bare Pi would have compacted, holds that would cost more than it does are given up, as far as that
 /// takes. If no depth is enough, the next compaction is the better deal, and only the usual proposals stand.
-fn offer<'a>(scope: &Scope<'a>, cycle: Option<&Cycle>, is_cold: bool) -> (Scope<'a>, Vec<Proposal>) {
+fn offer<'a>(scope: &Scope<'a>, cycle: Option<&Cycle>) -> (Scope<'a>, Vec<Proposal>) {
     let offer = |scope: Scope<'a>| (scope, scope.propose());
-    let usual = offer(scope.for_saving(is_cold));
+    let usual = offer(scope.for_saving());
     let is_too_dear = |(scope, proposals): &(Scope, Vec<Proposal>)| {
         cycle.is_some_and(|cycle| cycle.sweeping(scope.reach, rules::freed(proposals)) > cycle.to_beat())
     };
@@ -99,19 +105,37 @@ fn offer<'a>(scope: &Scope<'a>, cycle: Option<&Cycle>, is_cold: bool) -> (Scope<
     deeper.find(|offer| !is_too_dear(offer)).unwrap_or(usual)
 }
 
+/// The dollars that a sweep may put at risk. The user may stop right after it, and must not then be much worse off
+/// than with bare Pi.
+fn stake(session: &Session) -> f64 {
+    let prices = session.prices();
+    let of_call = |call: &ModelCall| {
+        let (prompt, cached) = (f64::from(call.size.view), f64::from(call.usage.cache_read) / call.scale);
+        let spent = prices.of_prompt(prompt, cached.min(prompt)) + f64::from(call.usage.output) * prices.output;
+        RISKED * spent + REINVESTED * f64::from(call.size.raw.saturating_sub(call.size.view)) * prices.read
+    };
+    session.meter.calls.iter().map(of_call).sum()
+}
+
 /// The sweep that pays best now, if any does.
 pub fn sweep(scope: &Scope, cycle: Option<&Cycle>, now: f64) -> Option<Record> {
     let session = scope.session;
     let cache = Cache::new(session, now);
-    let (scope, proposals) = offer(scope, cycle, cache.is_cold());
-    // On a cold cache, keeping a token costs as much as fetching it again would.
-    let (cause, refetched) = if cache.is_cold() { (Cause::ColdCache, 0.0) } else { (Cause::Rent, REFETCHED) };
+    let is_new_prompt = session.transcript.last_prompt > session.transcript.sent();
+    let is_free = cache.is_cold() || session.prices().rewrite() == 0.0;
+    if !is_free && !is_new_prompt && !scope.now().is_multiple_of(LOOK_EVERY) {
+        return None;
+    }
+    let (scope, proposals) = offer(scope, cycle);
+    let cause = if cache.is_cold() { Cause::ColdCache } else { Cause::Rent };
     let least = LEAST_TOKENS.max(f64::from(session.size().view) * LEAST_SHARE);
-    let refetch = refetched * session.prices().write;
-    let price = |quote: &Quote| quote.price + f64::from(quote.freed) * refetch;
-    let gain = |quote: &Quote| quote.saving * REMAINING * scope.now() as f64 - price(quote);
-    let pays =
-        |quote: &Quote| f64::from(quote.freed) >= least && quote.rent >= RENT * price(quote) && gain(quote) > 0.0;
-    let best = quotes(session, &cache, &proposals).filter(pays).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
+    let gain = |quote: &Quote| quote.saving * REMAINING * scope.now() as f64 - quote.price;
+    let pays = |quote: &Quote| f64::from(quote.freed) >= least && quote.rent >= RENT * quote.price && gain(quote) > 0.0;
+    let stake = LazyCell::new(|| stake(session));
+    let is_affordable = |quote: &Quote| quote.price - quote.saving <= *stake;
+    let best = quotes(session, &cache, &proposals)
+        .filter(pays)
+        .filter(is_affordable)
+        .max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
     session.record(cause, rules::write(&scope, &proposals[best.first..]))
 }

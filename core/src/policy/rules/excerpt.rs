@@ -1,7 +1,7 @@
 //! Choosing the lines of a stub within a budget.
 
 use crate::text::{
-    failures::{is_failure, is_noise},
+    failures::{gives_cause, is_failure, is_noise},
     listing,
     quote::{self, Line},
     tokens,
@@ -100,14 +100,20 @@ pub fn key_lines<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
     all.iter().enumerate().filter_map(rank).collect()
 }
 
-/// The first failures, the lines after them, and how the output starts and ends.
+/// The lines that give causes, then the first other failures, the lines after them, and how the output starts and ends.
 pub fn cause<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
     const FAILURES: usize = 12;
+    /// A log has room for the best three picks. So many of them may be causes, and the end of the output comes next.
+    const CAUSES: usize = 2;
     let all = worded(lines);
-    let (mut failures, mut last_failure) = (0, None);
+    let (mut causes, mut failures, mut last_failure) = (0, 0, None);
     let mut picks = Vec::new();
     for (index, &pick) in all.iter().enumerate() {
-        let rank = if failures < FAILURES && is_failure(pick.text) {
+        let is_failure = (failures < FAILURES || causes < CAUSES) && is_failure(pick.text);
+        let rank = if is_failure && causes < CAUSES && gives_cause(pick.text) {
+            (causes, last_failure) = (causes + 1, Some(index));
+            0
+        } else if is_failure && failures < FAILURES {
             (failures, last_failure) = (failures + 1, Some(index));
             failures
         } else if last_failure.is_some_and(|failure| index - failure <= 2) {

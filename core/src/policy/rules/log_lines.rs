@@ -4,7 +4,7 @@
 
 use ahash::AHashMap;
 
-use super::{Reach, Scope, excerpt, stub, visible::Visible};
+use super::{Reach, Remains, Scope, excerpt, stub, visible::Visible};
 use crate::{
     model::transcript::{Action, Call, Message, Ref, Step, Transcript, flatten},
     text::{
@@ -23,15 +23,16 @@ const CALL_TOKENS: u32 = 100;
 const GIST_BYTES: usize = 100;
 /// About what a path with its line counts takes, or the size and a key line of a result.
 const PHRASE_TOKENS: u32 = 24;
-/// In a `Bare` sweep, narration and commands get this many bytes, and results none.
-const BARE_BYTES: usize = 80;
+/// Terse lines give a command this many bytes, and a result none. A `Bare` sweep cuts narration to it too.
+const TERSE_BYTES: usize = 80;
 
 /// What the planner reckons with, since the lines are only written once it decides.
-pub fn expected_tokens(scope: &Scope, step: &Step) -> u32 {
+pub fn expected_tokens(scope: &Scope, step: &Step, remains: Remains) -> u32 {
     let (messages, arguments) = (&scope.session.transcript.messages, step.calls.iter().map(|call| call.tokens));
     let narration = messages[step.message].tokens - arguments.sum::<u32>();
-    if scope.reach >= Reach::Bare {
-        return narration.min(PHRASE_TOKENS) + PHRASE_TOKENS * step.calls.len() as u32;
+    let narration = if scope.reach >= Reach::Bare { narration.min(PHRASE_TOKENS) } else { narration };
+    if remains == Remains::TerseLines {
+        return narration + PHRASE_TOKENS * step.calls.len() as u32;
     }
     let call = |call: &Call| {
         let result = call.result.map_or(0, |result| messages[result].tokens);
@@ -77,6 +78,7 @@ pub struct Writer<'a> {
     pub scope: &'a Scope<'a>,
     pub folder: &'a str,
     pub visible: &'a mut Visible,
+    pub is_terse: bool,
 }
 
 impl Writer<'_> {
@@ -85,7 +87,8 @@ impl Writer<'_> {
         let (message, mut lines) = (&messages[step.message], Vec::new());
         let reference = Ref::Step(message.step);
         if !message.text.trim().is_empty() {
-            lines.push(format!("{reference} said: {}", quote::passage(&message.text, self.room(usize::MAX))));
+            let room = if self.scope.reach >= Reach::Bare { TERSE_BYTES } else { usize::MAX };
+            lines.push(format!("{reference} said: {}", quote::passage(&message.text, room)));
             self.visible.add(&lines[0]);
         }
         for call in &step.calls {
@@ -97,12 +100,13 @@ impl Writer<'_> {
         lines.join("\n")
     }
 
-    fn room(&self, bytes: usize) -> usize {
-        if self.scope.reach >= Reach::Bare { bytes.min(BARE_BYTES) } else { bytes }
+    /// Bytes for a command, or for another tool's arguments.
+    fn room(&self) -> usize {
+        if self.is_terse { TERSE_BYTES } else { CALL_BYTES }
     }
 
-    fn is_terse(&self, call: &Call) -> bool {
-        self.scope.reach >= Reach::Bare || call.output.has_credentials
+    fn quotes_content(&self, call: &Call) -> bool {
+        !self.is_terse && !call.output.has_credentials
     }
 
     fn call(&mut self, call: &Call, succeeded: bool) -> String {
@@ -110,14 +114,16 @@ impl Writer<'_> {
             // The lines after the first may be a here-document with the credentials themselves.
             let command =
                 call.command().map(|command| match command.split_once('\n').filter(|_| call.output.has_credentials) {
-                    Some((first, _)) => format!("{} {MARK}", quote::passage(first, self.room(CALL_BYTES))),
-                    None => quote::passage(command, self.room(CALL_BYTES)),
+                    Some((first, _)) => format!("{} {MARK}", quote::passage(first, self.room())),
+                    None => quote::passage(command, self.room()),
                 });
             return format!("{} {}", call.tool, command.unwrap_or_else(|| self.arguments(call))).trim_end().to_owned();
         }
         let path = self.scope.session.transcript.files.absolute(call.touches[0].file);
-        let head =
-            format!("{} {}", call.tool, quote::passage(path.strip_prefix(self.folder).unwrap_or(&path), CALL_BYTES));
+        // A file that was changed is often wanted again, so the path that the model typed stands whole once.
+        let is_whole = call.changes_files() && call.argument("path") == Some(&path) && self.visible.add_path(&path);
+        let shown = path.strip_prefix(self.folder).filter(|_| !is_whole).unwrap_or(&path);
+        let head = format!("{} {}", call.tool, quote::passage(shown, CALL_BYTES));
         let (detail, written) = match call.action {
             Action::Read { first_line: 1 } => return head,
             Action::Read { first_line } => return format!("{head} from line {first_line}"),
@@ -126,12 +132,12 @@ impl Writer<'_> {
                 (plural(content.lines().count(), "line"), content.to_owned())
             }
             _ => (
-                edit_gist(call, succeeded && !self.is_terse(call)),
+                edit_gist(call, succeeded && self.quotes_content(call)),
                 call.replacements().flat_map(|(_, new)| [new, "\n"]).collect(),
             ),
         };
         let line = if detail.is_empty() { head } else { format!("{head}, {detail}") };
-        if !succeeded || self.is_terse(call) {
+        if !succeeded || !self.quotes_content(call) {
             return line;
         }
         self.visible.add(&line);
@@ -143,10 +149,10 @@ impl Writer<'_> {
         let mut shown = String::new();
         for (name, value) in flatten(&call.arguments) {
             shown += if shown.is_empty() { "" } else { "; " };
-            let Some(room) = self.room(CALL_BYTES).checked_sub(shown.len()) else { return shown + MARK };
+            let Some(room) = self.room().checked_sub(shown.len()) else { return shown + MARK };
             let label = format!("{}: ", crate::text::one_line(&name, 60));
             let is_secret = secrets::assignment_in(&label).is_some() || (call.output.has_credentials && name != "path");
-            shown.extend([label, if is_secret { MARK.into() } else { quote::passage(&value, room.max(BARE_BYTES)) }]);
+            shown.extend([label, if is_secret { MARK.into() } else { quote::passage(&value, room.max(TERSE_BYTES)) }]);
         }
         shown
     }
@@ -159,7 +165,7 @@ impl Writer<'_> {
         }
         let failed = if result.failed { "failed, " } else { "" };
         let size = format!(" → {failed}{}, {reference}", stub::size(result));
-        if self.is_terse(call) {
+        if !self.quotes_content(call) {
             return size;
         } else if is_short {
             let whole = quote::passage(&result.text, usize::MAX);

@@ -7,8 +7,9 @@
 //!    proposed in their place.
 //! 3. `protection` overrules both, and `hold` tells every rule from when content counts as out of use.
 //!
-//! A later sweep may go further: a cut may become a stub, and a step with stubs a fold. A `Reach` beyond `Idle`
-//! shortens the holds when there is no room, but never lifts a protection other than that of the latest steps.
+//! A later sweep may go further: a cut may become a stub, a step with stubs a fold, and a fold of long ago terse. A
+//! `Reach` beyond `Idle` ends the holds when there is no room, but never lifts a protection other than that of the
+//! latest steps.
 
 mod arrival;
 mod code_filter;
@@ -85,6 +86,8 @@ pub struct Scope<'a> {
     pub can_recall: bool,
     motive: Motive,
     prices: Prices,
+    /// Estimated tokens of the next request.
+    size: u32,
 }
 
 /// A result, with the call that it answers.
@@ -106,6 +109,8 @@ pub enum Remains {
     Summary,
     HeadAndTail,
     LogLines,
+    /// What was said, and how each call starts, but no output.
+    TerseLines,
 }
 
 /// A rule's case for removing something.
@@ -147,7 +152,8 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn new(session: &'a Session, config: &'a Config) -> Self {
-        Self { session, config, reach: Reach::Idle, can_recall: true, motive: Motive::Wanted, prices: session.prices() }
+        let (prices, size) = (session.prices(), session.size().view);
+        Self { session, config, reach: Reach::Idle, can_recall: true, motive: Motive::Wanted, prices, size }
     }
 
     pub fn reaching(&self, reach: Reach) -> Self {
@@ -155,8 +161,8 @@ impl<'a> Scope<'a> {
     }
 
     /// For a sweep whose only aim is a lower bill.
-    pub(super) fn for_saving(&self, is_cold: bool) -> Self {
-        Self { motive: Motive::Saving { is_cold }, ..*self }
+    pub(super) fn for_saving(&self) -> Self {
+        Self { motive: Motive::Saving, ..*self }
     }
 
     /// The number of the step that the next request asks for.
@@ -185,6 +191,7 @@ impl<'a> Scope<'a> {
         let mut logged: Option<usize> = None;
         for number in view.shown_steps(transcript).start..recent {
             if let Stand::Logged { carrier } = view.stand(number) {
+                proposals.extend(fold::propose_terse(self, number));
                 logged = logged.filter(|_| carrier < number).map(|steps| steps + 1);
                 continue;
             }
@@ -247,12 +254,10 @@ impl<'a> Scope<'a> {
     }
 
     fn priced(&self, index: usize, mut finding: Finding) -> Option<Proposal> {
-        let message = &self.session.transcript.messages[index];
         if self.reach >= Reach::Bare && finding.remains != Remains::HeadAndTail {
             finding.remains = Remains::Label;
         }
-        let saving =
-            self.session.tokens_of(index).saturating_sub(stub::expected_tokens(self, message, finding.remains));
+        let saving = self.session.tokens_of(index).saturating_sub(stub::expected_tokens(self, index, finding.remains));
         (saving > 0).then_some(Proposal { message: index, finding, saving })
     }
 

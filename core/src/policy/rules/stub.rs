@@ -14,18 +14,25 @@ use crate::{
 
 const LABEL_TOKENS: u32 = 25;
 /// The share of a stub that its lines may take, so that names have room too.
-const LINES_SHARE: f64 = 0.6;
+const LINES_SHARE: f64 = 0.5;
 /// Even the stub of something small shows a line of it.
 const LEAST_FOR_LINES: u32 = 32;
 /// A list of names is never all of them.
 pub const NAMES_TITLE: &str = "Among its names:";
 
 /// What the planner reckons with, since stubs are only written once it decides.
-pub fn expected_tokens(scope: &Scope, message: &Message, remains: Remains) -> u32 {
+pub fn expected_tokens(scope: &Scope, index: usize, remains: Remains) -> u32 {
+    /// What a stub's first lines take, and what each name in the original adds, with its share of an outline.
+    const FIRST_LINES: u32 = 60;
+    const FOR_A_NAME: u32 = 6;
+    let (transcript, message) = (&scope.session.transcript, &scope.session.transcript.messages[index]);
     match remains {
         Remains::Label | Remains::Names | Remains::Summary => LABEL_TOKENS,
         Remains::HeadAndTail => truncation::expected_tokens(&scope.config.strategies.truncation, message),
-        _ => LABEL_TOKENS + budget(message.tokens) / 2,
+        _ => {
+            let most = FIRST_LINES + FOR_A_NAME * transcript.names(index).len() as u32;
+            LABEL_TOKENS + (budget(message.tokens) / 2).min(most)
+        }
     }
 }
 

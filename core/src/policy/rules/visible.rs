@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use ahash::AHashSet;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Proposal, Scope};
 use crate::{
@@ -46,6 +47,11 @@ impl Visible {
 
     pub fn add(&mut self, text: &str) {
         self.0.extend(names::scan(text).iter().map(|name| name.key));
+    }
+
+    /// Takes a whole path, of which a name is only the end. Returns whether it is new.
+    pub fn add_path(&mut self, path: &str) -> bool {
+        self.0.insert(xxh3_64(path.as_bytes()))
     }
 
     pub fn lacks_a_name_in(&self, text: &str) -> bool {

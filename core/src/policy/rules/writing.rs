@@ -24,9 +24,10 @@ pub fn write(scope: &Scope, proposals: &[Proposal]) -> Vec<Decision> {
         let message = &transcript.messages[index];
         let removal = |form, text| Removal::new(message, form, finding.rule, finding.reason, text);
         if let Some(step) = transcript.step_of(message) {
-            let text = Writer { scope, folder: &folder, visible: &mut visible }.lines(step);
+            let is_terse = finding.remains == Remains::TerseLines;
+            let text = Writer { scope, folder: &folder, visible: &mut visible, is_terse }.lines(step);
             let folder = step.calls.iter().any(log_lines::names_a_file).then(|| folder.clone());
-            decisions.push(Decision::Remove(Removal { folder, ..removal(Form::Fold, text) }));
+            decisions.push(Decision::Remove(Removal { folder, is_terse, ..removal(Form::Fold, text) }));
             continue;
         }
         let (form, text) = if finding.remains == Remains::HeadAndTail {
