@@ -145,6 +145,16 @@ export class Link {
     }
   }
 
+  /** `safely`, outside any hook. The session may have ended since, and then every use of its ctx throws. */
+  later(ctx: ExtensionContext, work: (engine: ContextEngine) => void): void {
+    try {
+      ctx.sessionManager.getLeafId();
+    } catch {
+      return;
+    }
+    this.safely(ctx, work);
+  }
+
   /** An error may quote the text that it failed on. That part is left out, since the doctor's report gets shared. */
   #noteFault(error: unknown): string {
     this.mirror.forget();

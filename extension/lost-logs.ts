@@ -34,17 +34,19 @@ export function watchLogs(link: Link): Map<string, string> {
     // Any further one is a replay that keeps the cache warm.
     if (logs.size > 0) payload ??= event.payload;
   });
-  // By now the payload also holds what later extensions changed in it, and no request waits for the search.
-  link.pi.on("turn_end", (_event, ctx) => {
-    if (payload) {
-      link.safely(ctx, (engine) => {
-        const found = collect(payload, new Map());
-        const lost = [...logs].filter(([, log]) => !hasArrived(log, found)).map(([id]) => id);
-        if (lost.length > 0) link.store(ctx, engine.rescueLogs(lost));
-      });
-    }
+  link.pi.on("message_end", ({ message }, ctx) => {
+    if (message.role !== "assistant") return;
+    const [sent, expected] = [payload, [...logs]];
     payload = undefined;
     logs.clear();
+    if (!sent) return;
+    // By now the payload also holds what later extensions changed in it. The search waits until Pi is idle, which it is
+    // while tools run.
+    setImmediate(() => {
+      const found = collect(sent, new Map());
+      const lost = expected.filter(([, log]) => !hasArrived(log, found)).map(([id]) => id);
+      if (lost.length > 0) link.later(ctx, (engine) => link.store(ctx, engine.rescueLogs(lost)));
+    });
   });
   return logs;
 }
