@@ -8,9 +8,11 @@ use crate::app::{commands::context_map, dashboard};
 
 #[napi]
 impl ContextEngine {
-    /// Records what is new and updates open tabs. Returns whether this session is being served.
+    /// What can wait until a request is on its way: records what is new, and updates open tabs.
+    /// Returns whether this session is being served.
     #[napi(catch_unwind)]
     pub fn observe(&self, interactive: bool, now: f64) -> bool {
+        self.engine.lock().pruner().read_ahead();
         self.engine.lock().record(now, false);
         self.publisher.publish(&self.engine, interactive)
     }

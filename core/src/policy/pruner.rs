@@ -235,10 +235,7 @@ impl Pruner {
     /// Housekeeping once the request is final.
     fn settle(&mut self) {
         let (session, settings) = (&self.session, &self.settings);
-        // Scanning a little on each call spares a sweep from scanning everything at once.
-        if settings.is_active() {
-            session.transcript.read_ahead();
-        }
+
         if let Some(warning) = ceiling::limit_too_small(session, settings) {
             self.notices.warn(warning);
         }
@@ -255,6 +252,13 @@ impl Pruner {
                  held by summaries made without a model. It starts again when the context is smaller or you set a new limit."
                     .into(),
             );
+        }
+    }
+
+    /// Work for a moment when nobody waits. It changes no decision, and spares a later request the time.
+    pub fn read_ahead(&self) {
+        if self.settings.is_active() {
+            self.session.transcript.read_ahead();
         }
     }
 

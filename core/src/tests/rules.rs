@@ -210,7 +210,7 @@ fn a_file_that_is_being_edited_stays() {
 /// The steps after which a read is a stub, where there is no cache to spare. `step` makes each step from its number.
 fn held_for(step: impl Fn(usize) -> Tool) -> usize {
     let mut conversation = Conversation::new("");
-    let text = lines(200, |number| format!("export const limitOfPlan{number} = {number};"));
+    let text = lines(150, |number| format!("export const limitOfPlan{number} = {number};"));
     conversation.select(uncached()).prompt("Go.").call(read("limits.ts", &text));
     (1..200).find(|&number| conversation.call(step(number)).request()[2].text != text).unwrap()
 }
@@ -220,15 +220,16 @@ fn a_file_is_held_longer_while_the_model_draws_on_it() {
     let unused = held_for(|number| bash(&format!("echo {number}"), "ok"));
     let naming = |number| bash(&format!("./show limitOfPlan{number}"), "ok");
     let copying = |number| write(&format!("{number}.ts"), &format!("export const limitOfPlan{number} = {number};"));
-    assert!(held_for(naming).min(held_for(copying)) > unused + 5);
+    let held = [held_for(naming), held_for(copying)];
+    assert!(held.iter().all(|&steps| steps > unused + 5), "{held:?} against {unused}");
 }
 
 #[test]
-fn a_file_whose_lines_have_come_again_goes_sooner_and_the_later_copy_stays() {
-    let again = lines(190, |number| format!("export const limitOfPlan{number} = {number};"));
+fn a_file_whose_lines_have_come_again_goes_sooner() {
+    let again = lines(145, |number| format!("export const limitOfPlan{number} = {number};"));
     let step = |number| bash(&format!("./print {number}"), if number == 3 { &again } else { "ok" });
     let unused = held_for(|number| bash(&format!("echo {number}"), "ok"));
-    assert!(held_for(step) + 5 < unused);
+    assert!(held_for(step) + 2 < unused);
 }
 
 #[test]

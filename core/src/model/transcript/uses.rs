@@ -14,6 +14,9 @@ const SHORTEST_LINE: usize = 12;
 /// Twice what Pi lets a tool return. It bounds the memory that one message can take.
 const MOST_LINES: usize = 4000;
 
+/// Uses are followed for between one and two times this many steps, so a long history costs no more than a short one.
+const SPAN: usize = 250;
+
 /// What has become of one message's content.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Use {
@@ -44,10 +47,12 @@ pub(super) struct Uses {
 }
 
 impl Uses {
-    /// Reads the messages that are new. What a compaction took is never read, so a resumed session starts quickly.
+    /// Reads the messages that are new.
     fn catch_up(&mut self, transcript: &Transcript) {
-        if self.first != transcript.live_from {
-            *self = Self { first: transcript.live_from, ..Self::default() };
+        let oldest = (transcript.steps.len() / SPAN).checked_sub(1).filter(|&span| span > 0);
+        let first = oldest.map_or(0, |span| transcript.steps[span * SPAN].message).max(transcript.live_from);
+        if self.first != first {
+            *self = Self { first, ..Self::default() };
         }
         for index in self.first + self.all.len()..transcript.messages.len() {
             let (message, place) = (&transcript.messages[index], self.all.len() as u32);
@@ -82,10 +87,11 @@ impl Transcript {
         self.uses.borrow_mut().catch_up(self);
     }
 
-    /// What has become of the content of a message that no compaction has taken.
+    /// What has become of a message's content. One that is too old to be followed counts as never used.
     pub fn use_of(&self, index: usize) -> Use {
         let mut uses = self.uses.borrow_mut();
         uses.catch_up(self);
-        index.checked_sub(uses.first).map(|place| uses.all[place]).unwrap_or_default()
+        let unused = Use { of_line: self.messages[index].step, of_name: self.messages[index].step, ..Use::default() };
+        index.checked_sub(uses.first).map_or(unused, |place| uses.all[place])
     }
 }
