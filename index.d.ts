@@ -51,7 +51,10 @@ export declare class ContextEngine {
   judgeAnswered(outcome: wire.JudgeOutcome, now: number): wire.DecisionRecord | null
   /** The units that the curator has had removed at or after this time. */
   curatedSince(since: number): wire.CuratorNotice[]
-  /** Records what is new and updates open tabs. Returns whether this session is being served. */
+  /**
+   * What can wait until a request is on its way: records what is new, and updates open tabs.
+   * Returns whether this session is being served.
+   */
   observe(interactive: boolean, now: number): boolean
   introduce(about: wire.About): void
   /** Writes the last rows of a session that is ending, and gives the last notices. */

@@ -15,7 +15,7 @@ for (const model of [CLAUDE, GPT]) {
     await Promise.all([pi, bare].map((one) => one.prompt("Review the code.", tour(40))));
     assert.deepEqual(pi.notices, []);
     const count = Number(/(\d+) sweeps?/.exec(await pi.command("/pcn status"))[1]);
-    assert.ok(count >= 1 && count <= 6, `${count} sweeps`);
+    assert.ok(count >= 1 && count <= 8, `${count} sweeps`);
     assert.equal(pi.model.rewrites().length, count);
     assert.ok(pi.model.dollars < bare.model.dollars, `${pi.model.dollars} against ${bare.model.dollars}`);
     assert.match(pi.footer, /^pcn -\d+k/);

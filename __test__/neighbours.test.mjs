@@ -69,7 +69,9 @@ const TAKERS = {
 for (const [does, [after, keepsLogs]] of Object.entries(TAKERS)) {
   test(`folded steps are back in the next request when an extension after us ${does}`, async (t) => {
     const pi = await startPi(t, { after });
-    assert.doesNotMatch((await sweepAfter(pi, twoTasks)).text, /^s2 write a\.md/m);
+    await sweepAfter(pi, twoTasks);
+    const lacksStep = ({ text }) => !/"path":"a\.md"|^s2 write a\.md/m.test(text);
+    assert.equal(pi.model.requests.slice(2).filter(lacksStep).length, 1);
     const next = await pi.prompt("Once more.");
     assert.match(next.text, /^s2 write a\.md.*^s4 write b\.md/ms);
     assert.doesNotMatch(next.text, /number 99/);

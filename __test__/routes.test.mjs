@@ -118,9 +118,9 @@ for (const model of [UNCACHED, GPT]) {
   test(`when ${model.id} reports no cached tokens, what is out of use goes at once, also after a restart`, async (t) => {
     const pi = await startPi(t, { models: [model], files, config: HALF_HOLDS });
     pi.model.caches = false;
-    await pi.prompt(prose(8000), idle(6));
+    await pi.prompt(prose(3000), idle(6), reads(2));
     await pi.restart();
-    assert.ok(!(await pi.prompt("Read.", reads(2), advance(9))).text.includes("the body of part0 7"));
+    assert.ok(!(await pi.prompt(prose(8000), advance(9))).text.includes("the body of part0 7"));
     assert.match(await pi.command("/pcn doctor"), /Observed: .*there is no cache/);
   });
 }
@@ -132,8 +132,8 @@ test("where the provider reports a cache, or costs nothing and may cache in sile
   ]) {
     const pi = await startPi(t, { models: [model], files, config: HALF_HOLDS });
     pi.model.caches = caches;
-    await pi.prompt(prose(8000), idle(6));
-    await pi.prompt("Read.", reads(2), advance(9));
+    await pi.prompt("Read.", idle(6), reads(2));
+    await pi.prompt(prose(8000), advance(9));
     assert.deepEqual(pi.model.rewrites(), [], model.id);
     assert.match(
       await pi.command("/pcn doctor"),

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { bash, CLAUDE, call, read, say } from "./support/model.mjs";
+import { bash, CLAUDE, call, LOCAL, read, say } from "./support/model.mjs";
 import { EXAMPLES, startPi, writeFiles } from "./support/pi.mjs";
 import { lines, project, source } from "./support/samples.mjs";
 import { openScreen } from "./support/screen.mjs";
@@ -169,7 +169,7 @@ test("the newest copy of an instruction file stays, whether it was written, read
 
 test("a file that a script edits is in the working set, and a pin covers a read after cd", async (t) => {
   const files = { ...project(2), "pkg/a.ts": source("pinned"), "a.ts": source("namesake") };
-  const pi = await startPi(t, { files, settings: CODEMODE });
+  const pi = await startPi(t, { files, settings: CODEMODE, models: [LOCAL] });
   await pi.command("/pcn pin pkg/a.ts");
   const edit = { path: "src/part0.ts", edits: [{ oldText: "body of part0 29", newText: "last body" }] };
   await pi.prompt(

@@ -55,6 +55,7 @@ for (const name of APIS) {
   test(`on ${name} with ${hidden} hidden reasoning tokens a step, the bill, the saving and the map are true`, async (t) => {
     const both = await Promise.all([false, true].map((bare) => startMetered(t, PROVIDERS[name], { hidden }, { bare })));
     const [pi, bare] = both;
+    await pi.command("/pcn pin src/*");
     await Promise.all(both.map((one) => one.prompt("Review.", reads(8), idle(8))));
     await Promise.all(both.map((one) => one.prompt("And?")));
     const { map } = await snapshotOf(pi);
@@ -62,7 +63,8 @@ for (const name of APIS) {
     assertNear(map.total, pi.model.last.tokens, 0.03, "the map's total");
     assertNear(map.thinking, thinkingIn(pi.model.last), 0.2, "thinking", hidden + 100);
 
-    await pi.command("/pcn sweep");
+    await pi.command("/pcn unpin src/*");
+    assert.match(await pi.command("/pcn sweep"), /^Swept/);
     assertNear(...(await forecast(pi)), 0.1, "the size after a sweep");
     await bare.prompt("Go on.");
     await Promise.all(both.map((one) => one.prompt("Check.", idle(20))));
@@ -76,8 +78,10 @@ for (const name of APIS) {
 
   test(`on ${name} with no usage reported, sizes are called estimates and no money is claimed`, async (t) => {
     const pi = await startMetered(t, PROVIDERS[name], { reports: false });
+    await pi.command("/pcn pin src/*");
     await pi.prompt("Review.", reads(4), idle(8));
     assertNear(...(await forecast(pi)), 0.2, "the size");
+    await pi.command("/pcn unpin src/*");
     assert.match(await pi.command("/pcn sweep"), /^Swept/);
     assertNear(...(await forecast(pi)), 0.2, "the size after a sweep");
     const [saving] = /^Saving.*/m.exec(await pi.command("/pcn status"));

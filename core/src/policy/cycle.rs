@@ -35,8 +35,8 @@ fn refetched(reach: Reach) -> f64 {
     match reach {
         Reach::Idle => 0.05,
         Reach::Old => 0.15,
-        // Like a summary, these take the names and outlines too. A model must search for what it lacks, or may guess.
-        Reach::Bare | Reach::Recent => 1.5,
+        Reach::Bare => 0.25,
+        Reach::Recent => 0.6,
     }
 }
 

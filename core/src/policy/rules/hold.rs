@@ -4,7 +4,7 @@
 //! `docs/benchmarks.md` says how that was fitted.
 
 use super::{RECENT_STEPS, Reach, Scope, curator};
-use crate::model::transcript::{Action, Call, Message, Purpose};
+use crate::model::transcript::{Action, Call, File, Message, Purpose};
 
 /// A fetch costs another request, and writing the content again. It also takes the user's time, and a model may guess
 /// instead of fetching. That is priced as so many more tokens read and written.
@@ -14,9 +14,9 @@ const DETOUR_WRITTEN: f64 = 9_000.0;
 const SWEEP_SPACING: f64 = 1.5;
 /// Nothing ordinary is held for more steps than this, however small it is.
 const LONGEST: f64 = 60.0;
-/// The working set is the changed files that the work in hand has touched. It stays for at least this many steps
-/// after each touch.
-const WORKING_SET: f64 = 8.0;
+/// The working set is the files that the model has changed or come back to. A sweep that cuts holds short leaves it for
+/// this many steps after each touch.
+const WORKING_SET: f64 = 12.0;
 /// The holds are for this `minRangeTurns`, and scale with it.
 const USUAL_SETTING: f64 = 6.0;
 /// How the chance changes once a later copy of the whole file has come, and once the work is finished.
@@ -63,8 +63,7 @@ impl Scope<'_> {
         let last_use = last_uses.into_iter().fold(0, usize::max);
         let idle = last_uses.map(|step| (self.now() - step).max(1) as f64).iter().product::<f64>().cbrt();
 
-        let is_in_hand = last_touch >= transcript.finished && !is_replaced;
-        let guides_work = is_in_hand && message.purpose == Purpose::Brief;
+        let guides_work = message.purpose == Purpose::Brief && last_touch >= transcript.finished && !is_replaced;
         let standing = match last_use < transcript.finished {
             _ if is_replaced => REPLACED,
             _ if guides_work => BRIEF,
@@ -77,15 +76,24 @@ impl Scope<'_> {
             Motive::Saving => LONGEST,
         };
         let steps = self.break_even(weight(call) * standing * used.unique_share(), message.tokens + call.tokens);
-        let hold = steps.min(longest) * self.patience();
+        let from = (self.now() as f64 + steps.min(longest) * self.patience() - idle).round() as usize;
+
+        let youngest = message.step.saturating_add(self.config.background_indexing.min_range_turns);
         // What is fetched time after time is held for longer than it was away, which ends any loop of removing and
         // fetching.
         let away = message.refetched_after.filter(|_| call.shows_files() && message.earlier_copies > 1).unwrap_or(0);
-        let is_working_set = is_in_hand && file.is_some_and(|file| file.last_change.is_some());
-        let least = if is_working_set { (WORKING_SET * self.patience()) as usize } else { 0 };
-        let from = (self.now() as f64 + hold - idle).round() as usize;
-        let earliest = message.step.saturating_add(self.config.background_indexing.min_range_turns).max(last_use);
-        from.max(earliest).max(last_touch.saturating_add(least.max(2 * away)))
+        let least = file.filter(|_| !is_replaced).map_or(0, |file| self.least_after_touch(file)).max(2 * away);
+        from.max(youngest).max(last_use).max(last_touch.saturating_add(least))
+    }
+
+    /// The steps for which a file's content stays after it was last touched, whatever that costs.
+    fn least_after_touch(&self, file: &File) -> usize {
+        match self.motive {
+            Motive::Wanted if file.revisited || file.last_change.is_some() => (WORKING_SET * self.patience()) as usize,
+            // Edits come in bursts.
+            _ if file.last_change == Some(file.last_step) => RECENT_STEPS + 1,
+            _ => 0,
+        }
     }
 
     /// By how much the user has lengthened or shortened all holds.
