@@ -3,7 +3,9 @@
 mod bill;
 mod conversation;
 mod fuzz;
+mod holds;
 mod limit;
+mod logs;
 mod outlines;
 mod output;
 mod planner;

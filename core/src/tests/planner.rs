@@ -87,3 +87,18 @@ fn a_resumed_session_is_offered_what_a_live_one_is() {
     let live = quoted(&conversation).len();
     assert_eq!((live, quoted(conversation.restart()).len()), (20, 20));
 }
+
+#[test]
+fn a_sweep_risks_only_a_small_share_of_the_bill_so_far() {
+    let [mut swept, mut left] = [0; 2].map(|_| working_on(claude()));
+    left.disable();
+    let mut worst: f64 = 0.0;
+    for conversation in [&mut swept, &mut left] {
+        conversation.read_files(2, 9000).answer(&super::conversation::sentences(12_000)).prompt("More.");
+    }
+    for _ in 0..300 {
+        let [ours, bare] = [&mut swept, &mut left].map(|one| one.read_files(1, 40).provider.dollars());
+        worst = worst.max(ours / bare);
+    }
+    assert!(!swept.sweeps().is_empty() && worst < 1.09, "{worst} after {:?}", swept.sweeps());
+}

@@ -3,23 +3,20 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::{
-    conversation::{Conversation, Tool, bash, edit, read, tool, write},
-    provider::uncached,
-};
+use super::conversation::{Conversation, Tool, bash, edit, read, tool, write};
 
 const NO_RANGES: &str = "backgroundIndexing:\n  enabled: false\n";
 
-fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+pub(super) fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (1..=count).map(|number| line(number) + "\n").collect()
 }
 
-fn prose(topic: &str, count: usize) -> String {
+pub(super) fn prose(topic: &str, count: usize) -> String {
     lines(count, |number| format!("Paragraph {number} says something plain about {topic}."))
 }
 
 /// Two functions: one of two lines, and one of many.
-fn source() -> String {
+pub(super) fn source() -> String {
     let body = lines(120, |number| {
         format!("  total += cart.items[{number}].price * cart.items[{number}].quantity * taxRate;")
     });
@@ -31,7 +28,7 @@ fn source() -> String {
 }
 
 /// The conversation after these calls, 30 idle steps and a sweep.
-fn aged(config: &str, tools: impl IntoIterator<Item = Tool>) -> Conversation {
+pub(super) fn aged(config: &str, tools: impl IntoIterator<Item = Tool>) -> Conversation {
     let mut conversation = Conversation::new(config);
     tools.into_iter().fold(conversation.prompt("Go."), Conversation::call).idle(30).sweep();
     conversation
@@ -193,108 +190,6 @@ fn an_offset_that_is_written_as_text_counts_as_the_number() {
     );
     let end = tool("read", json!({ "path": "a.txt", "offset": "280" }), &prose("the end", 20));
     assert_eq!(changed(NO_RANGES, &[start, end]), [false, false]);
-}
-
-#[test]
-fn a_file_that_is_being_edited_stays() {
-    let mut conversation = Conversation::new("");
-    conversation.prompt("Go.").call(read("kept.ts", &source())).call(read("other.ts", &source()));
-    for round in 0..6 {
-        conversation.idle(5).call(edit("./kept.ts", &format!("items[{round}]"), "first"));
-    }
-    let request = conversation.sweep().request();
-    assert_eq!(request[2].text, source());
-    assert!(request[4].text.starts_with("[pcn r2"));
-}
-
-/// The steps after which a read is a stub, where there is no cache to spare. `step` makes each step from its number.
-fn held_for(step: impl Fn(usize) -> Tool) -> usize {
-    let mut conversation = Conversation::new("");
-    let text = lines(150, |number| format!("export const limitOfPlan{number} = {number};"));
-    conversation.select(uncached()).prompt("Go.").call(read("limits.ts", &text));
-    (1..200).find(|&number| conversation.call(step(number)).request()[2].text != text).unwrap()
-}
-
-#[test]
-fn a_file_is_held_longer_while_the_model_draws_on_it() {
-    let unused = held_for(|number| bash(&format!("echo {number}"), "ok"));
-    let naming = |number| bash(&format!("./show limitOfPlan{number}"), "ok");
-    let copying = |number| write(&format!("{number}.ts"), &format!("export const limitOfPlan{number} = {number};"));
-    let held = [held_for(naming), held_for(copying)];
-    assert!(held.iter().all(|&steps| steps > unused + 5), "{held:?} against {unused}");
-}
-
-#[test]
-fn a_file_whose_lines_have_come_again_goes_sooner() {
-    let again = lines(145, |number| format!("export const limitOfPlan{number} = {number};"));
-    let step = |number| bash(&format!("./print {number}"), if number == 3 { &again } else { "ok" });
-    let unused = held_for(|number| bash(&format!("echo {number}"), "ok"));
-    assert!(held_for(step) + 2 < unused);
-}
-
-#[test]
-fn a_log_quotes_the_cause_of_a_failure_before_its_banners() {
-    let output = format!(
-        "F     [100%]\n==== FAILURES ====\n\"\"\"A failed save must keep the cart.\"\"\"\n>   assert saved\n{}\
-         E   KeyError: 'tenant_id'\n{}",
-        prose("the frames", 20),
-        prose("the end", 10)
-    );
-    let mut conversation = Conversation::new("");
-    conversation
-        .prompt("Go.")
-        .call(bash("ls", "a"))
-        .call(bash(&format!("pytest {}", "tests/test_cart.py ".repeat(60)), &output).failing())
-        .answer("No.");
-    let text = conversation.prompt("Next.").idle(30).sweep().text();
-    assert!(text.contains("→ failed, 35 lines") && text.contains("KeyError: 'tenant_id'"), "{text}");
-}
-
-#[test]
-fn the_lines_of_long_ago_keep_what_was_said_and_lose_their_output_once() {
-    let said =
-        "The totals are rounded twice, once for each item and once more for the cart, which explains the lost cent.";
-    let mut conversation = Conversation::new("");
-    conversation.prompt("Go.").call(bash("ls", "a")).step(
-        said,
-        Some(&prose("why", 20)),
-        [bash("./report", &prose("the sales of each shop, by the day and by the hour", 80))],
-    );
-    let text = conversation.answer("Done.").prompt("Next.").idle(30).sweep().sweep().text();
-    assert!(text.contains("80 lines, r2: Paragraph 1 "), "{text}");
-    let text = conversation.idle(130).sweep().text();
-    assert!(text.contains(&format!("s2 said: {said}\ns2 bash ./report → 80 lines, r2\n")), "{text}");
-    let stints = |conversation: &Conversation| {
-        let session = conversation.session();
-        session.view.shapes[session.transcript.steps[1].message].stints().count()
-    };
-    assert_eq!((stints(&conversation), stints(conversation.idle(80).sweep().restart())), (2, 2));
-}
-
-#[test]
-fn a_document_that_the_user_named_is_held_long_while_the_work_goes_on() {
-    let mut conversation = Conversation::new("");
-    conversation
-        .prompt("Carry out @docs/plan.md.")
-        .call(read("docs/plan.md", &prose("the plan", 80)))
-        .call(read("docs/other.md", &prose("the rest", 80)));
-    let text = conversation.idle(60).sweep().text();
-    assert!(
-        text.contains("Paragraph 40 says something plain about the plan")
-            && !text.contains("40 says something plain about the rest")
-    );
-    assert!(!conversation.answer("Done.").prompt("Thanks.").sweep().text().contains("Paragraph 40"));
-}
-
-#[test]
-fn the_latest_steps_stay_whatever_the_config() {
-    let mut conversation = Conversation::new("backgroundIndexing: {minRangeTurns: 0}");
-    conversation.prompt("Go.").call(bash("./report", &prose("sales", 80)));
-    // Running a command again fetches nothing new, and does not count.
-    for command in ["one", "two", "two", "three"] {
-        assert!(conversation.call(bash(command, "ok")).sweep().text().contains("Paragraph 40"));
-    }
-    assert!(!conversation.call(bash("four", "ok")).sweep().text().contains("Paragraph 40"));
 }
 
 #[test]

@@ -56,7 +56,7 @@ pub fn scan(text: &str) -> Vec<Name> {
     };
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/');
     for word in text.as_bytes().split(|byte| !in_word(byte)).filter(|word| word.len() >= LENGTH.start) {
-        let word = trim_path(word);
+        let word = trim_path(past_escape(text.as_bytes(), word));
         let mut room = true;
         let tail = &word[tail_start(word)..];
         if tail.contains(&b'/') && is_file(tail) {
@@ -75,6 +75,13 @@ pub fn scan(text: &str) -> Vec<Name> {
         }
     }
     names
+}
+
+/// `\nmain.ts` may be a line break in JSON or a path on Windows, so its first segment is not known.
+fn past_escape<'a>(text: &[u8], word: &'a [u8]) -> &'a [u8] {
+    let is_escape =
+        text[..word.as_ptr() as usize - text.as_ptr() as usize].ends_with(b"\\") && b"nrt".contains(&word[0]);
+    if is_escape { &word[memchr::memchr(b'/', word).unwrap_or(word.len())..] } else { word }
 }
 
 /// Where the last three segments of a path start. They tell it from others at a fraction of the tokens.
@@ -132,6 +139,13 @@ mod tests {
         let paths: Vec<_> =
             scan(text).iter().map(|name| name.in_text(text)).filter(|name| name.contains('/')).collect();
         assert_eq!(paths, ["src/net/retry.ts", ".github/ci.yml"]);
+    }
+
+    #[test]
+    fn an_escaped_line_break_does_not_become_part_of_a_name() {
+        let text = r#"{"text":"files:\nAGENTS.md\nsrc/net/retry.ts\tmaxRetries and C:\app\main.ts"}"#;
+        let found: Vec<_> = scan(text).iter().map(|name| name.in_text(text)).collect();
+        assert_eq!(found, ["net/retry.ts", "retry.ts", "main.ts"]);
     }
 
     #[test]

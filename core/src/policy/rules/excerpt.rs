@@ -1,5 +1,6 @@
 //! Choosing the lines of a stub within a budget.
 
+use super::visible::Visible;
 use crate::text::{
     failures::{gives_cause, is_failure, is_noise},
     listing,
@@ -80,13 +81,14 @@ pub fn opening<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
     worded(lines).into_iter().take(4).collect()
 }
 
-/// How output starts and ends, and the first lines that read like failures.
-pub fn key_lines<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
+/// How output starts and ends, and the first lines that read like failures. What its tool always prints is passed by.
+pub fn key_lines<'a>(lines: &'a [Line], visible: &mut Visible) -> Vec<Pick<'a>> {
     const HEAD: usize = 2;
     /// Totals stand at the end, often above a line or two about time.
     const TAIL: usize = 4;
     const FAILURES: usize = 4;
-    let (all, mut failures) = (worded(lines), 0);
+    let (mut all, mut failures) = (worded(lines), 0);
+    all.retain(|pick| !visible.is_boilerplate(pick.text) || is_failure(pick.text));
     let rank = |(index, pick): (usize, &Pick<'a>)| {
         let from_end = all.len() - 1 - index;
         let rank = if failures < FAILURES && is_failure(pick.text) {
@@ -97,7 +99,9 @@ pub fn key_lines<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
         };
         Some(Pick { rank, ..*pick })
     };
-    all.iter().enumerate().filter_map(rank).collect()
+    let picks: Vec<Pick> = all.iter().enumerate().filter_map(rank).collect();
+    picks.iter().for_each(|pick| visible.note_key_line(pick.text));
+    picks
 }
 
 /// The lines that give causes, then the first other failures, the lines after them, and how the output starts and ends.

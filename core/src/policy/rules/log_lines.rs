@@ -4,11 +4,10 @@
 
 use ahash::AHashMap;
 
-use super::{Reach, Remains, Scope, excerpt, stub, visible::Visible};
+use super::{Reach, Remains, Scope, excerpt, gist, stub, visible::Visible};
 use crate::{
     model::transcript::{Action, Call, Message, Ref, Step, Transcript, flatten},
     text::{
-        plural,
         quote::{self, MARK},
         secrets, tokens,
     },
@@ -19,8 +18,6 @@ const SHORT_RESULT: u32 = 100;
 /// How much is quoted of a command or of another tool's arguments, and what that takes in tokens.
 const CALL_BYTES: usize = 360;
 const CALL_TOKENS: u32 = 100;
-/// The most that is quoted of the lines that an edit adds.
-const GIST_BYTES: usize = 100;
 /// About what a path with its line counts takes, or the size and a key line of a result.
 const PHRASE_TOKENS: u32 = 24;
 /// Terse lines give a command this many bytes, and a result none. A `Bare` sweep cuts narration to it too.
@@ -37,7 +34,8 @@ pub fn expected_tokens(scope: &Scope, step: &Step, remains: Remains) -> u32 {
     let call = |call: &Call| {
         let result = call.result.map_or(0, |result| messages[result].tokens);
         match call.action {
-            Action::Write | Action::Edit => call.tokens.min(2 * PHRASE_TOKENS) + names_budget(call.tokens) / 2,
+            Action::Write if call.tokens <= gist::SHORT + PHRASE_TOKENS => call.tokens,
+            Action::Write | Action::Edit => call.tokens.min(3 * PHRASE_TOKENS) + names_budget(call.tokens) / 2,
             _ if result <= SHORT_RESULT => call.tokens.min(CALL_TOKENS) + result,
             _ => call.tokens.min(CALL_TOKENS) + PHRASE_TOKENS + names_budget(result) / 2,
         }
@@ -124,20 +122,18 @@ impl Writer<'_> {
         let is_whole = call.changes_files() && call.argument("path") == Some(&path) && self.visible.add_path(&path);
         let shown = path.strip_prefix(self.folder).filter(|_| !is_whole).unwrap_or(&path);
         let head = format!("{} {}", call.tool, quote::passage(shown, CALL_BYTES));
+        let quotes = succeeded && self.quotes_content(call);
         let (detail, written) = match call.action {
             Action::Read { first_line: 1 } => return head,
             Action::Read { first_line } => return format!("{head} from line {first_line}"),
             Action::Write => {
                 let content = call.argument("content").unwrap_or_default();
-                (plural(content.lines().count(), "line"), content.to_owned())
+                (gist::of_write(content, quotes), content.to_owned())
             }
-            _ => (
-                edit_gist(call, succeeded && self.quotes_content(call)),
-                call.replacements().flat_map(|(_, new)| [new, "\n"]).collect(),
-            ),
+            _ => (gist::of_edit(call, quotes), call.replacements().flat_map(|(_, new)| [new, "\n"]).collect()),
         };
         let line = if detail.is_empty() { head } else { format!("{head}, {detail}") };
-        if !succeeded || !self.quotes_content(call) {
+        if !quotes {
             return line;
         }
         self.visible.add(&line);
@@ -146,13 +142,20 @@ impl Writer<'_> {
 
     /// Another tool's arguments, as far as they fit.
     fn arguments(&self, call: &Call) -> String {
-        let mut shown = String::new();
+        let (mut shown, mut last_parent) = (String::new(), None);
         for (name, value) in flatten(&call.arguments) {
             shown += if shown.is_empty() { "" } else { "; " };
             let Some(room) = self.room().checked_sub(shown.len()) else { return shown + MARK };
             let label = format!("{}: ", crate::text::one_line(&name, 60));
             let is_secret = secrets::assignment_in(&label).is_some() || (call.output.has_credentials && name != "path");
-            shown.extend([label, if is_secret { MARK.into() } else { quote::passage(&value, room.max(TERSE_BYTES)) }]);
+            // The fields of one object name it once: `edits[0].path: a.ts; .line: 3`.
+            let parent = label.rfind('.').map(|dot| label[..dot].to_owned());
+            let repeated = parent.as_ref().filter(|_| parent == last_parent).map_or(0, String::len);
+            last_parent = parent;
+            shown.extend([
+                label[repeated..].into(),
+                if is_secret { MARK.into() } else { quote::passage(&value, room.max(TERSE_BYTES)) },
+            ]);
         }
         shown
     }
@@ -185,7 +188,7 @@ impl Writer<'_> {
                     .unwrap_or_default()
             }
             output if output.is_only_files || call.action == Action::Recall => String::new(),
-            _ => key_lines(excerpt::key_lines(&lines), 3, &lines),
+            _ => key_lines(excerpt::key_lines(&lines, self.visible), 3, &lines),
         };
         self.visible.add(&quoted);
         size + &quoted + &self.names(&lines, call.output.is_only_files.then_some(call.output.language), result.tokens)
@@ -215,29 +218,4 @@ fn key_lines(mut picks: Vec<excerpt::Pick>, count: usize, all: &[quote::Line]) -
         next = place(pick) + 1;
     }
     if next < all.len() && !text.is_empty() && !text.ends_with(MARK) { text + " " + MARK } else { text }
-}
-
-/// How many lines an edit took out and put in, and with `quotes` the first that it put in, or else took out.
-fn edit_gist(call: &Call, quotes: bool) -> String {
-    let (mut removed, mut added) = (Vec::new(), Vec::new());
-    for (old, new) in call.replacements() {
-        for (text, other, changed) in [(old, new, &mut removed), (new, old, &mut added)] {
-            let kept: ahash::AHashSet<&str> = other.lines().collect();
-            let lines = quote::lines(text);
-            changed
-                .extend(lines.into_iter().filter(|line| line.text.as_deref().is_none_or(|text| !kept.contains(text))));
-        }
-    }
-    if removed.is_empty() && added.is_empty() {
-        return String::new();
-    }
-    let counts = format!("-{} +{} lines", removed.len(), added.len());
-    let (verb, lines) = if added.is_empty() { (", out", &removed) } else { ("", &added) };
-    let says_something =
-        |line: &&quote::Line| line.text.as_deref().is_some_and(|text| text.contains(char::is_alphanumeric));
-    let Some(at) = lines.iter().position(|line| says_something(&line)).filter(|_| quotes) else { return counts };
-    let gist = quote::start(lines[at].text.as_deref().unwrap_or_default().trim_start(), GIST_BYTES);
-    let (before, after) =
-        (if at > 0 { "… " } else { "" }, if at + 1 < lines.len() && !gist.ends_with(MARK) { " …" } else { "" });
-    format!("{counts}{verb}: {before}{gist}{after}")
 }

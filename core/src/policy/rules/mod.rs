@@ -18,6 +18,7 @@ mod deduplication;
 mod error_purge;
 mod excerpt;
 mod fold;
+mod gist;
 mod hold;
 mod log_lines;
 mod protection;
@@ -27,7 +28,6 @@ mod stub;
 mod truncation;
 mod upgrade;
 mod visible;
-
 mod writing;
 
 use crate::{

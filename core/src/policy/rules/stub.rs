@@ -67,7 +67,7 @@ pub fn stub(scope: &Scope, message: &Message, call: &Call, finding: Finding, vis
         (_, Some(outline)) => (true, outline),
         _ if is_listing => (false, Vec::new()),
         (Remains::Outline | Remains::KeyLines, _) if call.output.is_only_files => (false, excerpt::opening(&lines)),
-        (Remains::Outline | Remains::KeyLines, _) => (false, excerpt::key_lines(&lines)),
+        (Remains::Outline | Remains::KeyLines, _) => (false, excerpt::key_lines(&lines, visible)),
         (Remains::Cause, _) => (false, excerpt::cause(&lines)),
         (Remains::Summary, _) => (false, excerpt::summary(&lines)),
         _ => (false, Vec::new()),

@@ -22,6 +22,9 @@ use crate::{
 const DECLARING: &str =
     "const let var function class interface enum type def fn func struct trait mod mut static as import val";
 
+/// In bytes, such as `All checks passed, and nothing to commit.`
+const LONGEST_VERDICT: usize = 60;
+
 pub struct Visible(AHashSet<u64>);
 
 impl Visible {
@@ -52,6 +55,15 @@ impl Visible {
     /// Takes a whole path, of which a name is only the end. Returns whether it is new.
     pub fn add_path(&mut self, path: &str) -> bool {
         self.0.insert(xxh3_64(path.as_bytes()))
+    }
+
+    pub fn note_key_line(&mut self, line: &str) {
+        self.0.insert(xxh3_64(line.as_bytes()));
+    }
+
+    /// Whether a line was a key line of another result too, and says nothing of this one. A verdict is short or has counts.
+    pub fn is_boilerplate(&self, line: &str) -> bool {
+        line.len() > LONGEST_VERDICT && !line.contains(char::is_numeric) && self.0.contains(&xxh3_64(line.as_bytes()))
     }
 
     pub fn lacks_a_name_in(&self, text: &str) -> bool {

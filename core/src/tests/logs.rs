@@ -1,0 +1,72 @@
+//! What a log quotes of a step, and what it passes by.
+
+use serde_json::json;
+
+use super::{
+    conversation::{Conversation, bash, edit, tool, write},
+    rules::{aged, prose},
+};
+
+#[test]
+fn a_log_quotes_the_cause_of_a_failure_before_its_banners() {
+    let output = format!(
+        "F     [100%]\n==== FAILURES ====\n\"\"\"A failed save must keep the cart.\"\"\"\n>   assert saved\n{}\
+         E   KeyError: 'tenant_id'\n{}",
+        prose("the frames", 20),
+        prose("the end", 10)
+    );
+    let mut conversation = Conversation::new("");
+    conversation
+        .prompt("Go.")
+        .call(bash("ls", "a"))
+        .call(bash(&format!("pytest {}", "tests/test_cart.py ".repeat(60)), &output).failing())
+        .answer("No.");
+    let text = conversation.prompt("Next.").idle(30).sweep().text();
+    assert!(text.contains("→ failed, 35 lines") && text.contains("KeyError: 'tenant_id'"), "{text}");
+}
+
+#[test]
+fn what_a_tool_prints_every_time_is_quoted_once_and_a_verdict_each_time() {
+    let hint = "[Hint: close what you start, and check your work before you go on to the next task.]";
+    let run = |topic| bash(&format!("./check {topic}"), &format!("{}All checks passed.\n{hint}", prose(topic, 80)));
+    let text = aged("", ["sales", "stock", "staff"].map(run)).text();
+    assert_eq!((text.matches(hint).count(), text.matches("All checks passed.").count()), (1, 3), "{text}");
+}
+
+#[test]
+fn a_log_quotes_a_short_file_and_all_that_a_short_edit_adds() {
+    let mut conversation = Conversation::new("");
+    let changes = [write(".gitignore", "dist/\n.cache/\n"), edit("a.ts", "one\ntwo\nthree", "first\ntwo\nthird")];
+    conversation.prompt("Go.").call(bash("ls", "a")).step("", Some(&prose("why", 20)), changes);
+    let text = conversation.answer("Done.").prompt("Next.").idle(30).sweep().text();
+    let expected = "s2 write .gitignore, 2 lines: dist/\n  .cache/\ns2 edit a.ts, -2 +2 lines: first\n  …\n  third\n";
+    assert!(text.contains(expected), "{text}");
+}
+
+#[test]
+fn a_log_names_each_object_among_the_arguments_once() {
+    let parts = json!({ "parts": [{ "file": "a.ts", "from": 3 }, { "file": "b.ts", "note": prose("why", 40) }] });
+    let text = aged("", [bash("ls", "a"), tool("fetch", parts, "ok")]).text();
+    assert!(text.contains("s2 fetch parts[0].file: a.ts; .from: 3; parts[1].file: b.ts; .note: Paragraph 1"), "{text}");
+}
+
+#[test]
+fn the_lines_of_long_ago_keep_what_was_said_and_lose_their_output_once() {
+    let said =
+        "The totals are rounded twice, once for each item and once more for the cart, which explains the lost cent.";
+    let mut conversation = Conversation::new("");
+    conversation.prompt("Go.").call(bash("ls", "a")).step(
+        said,
+        Some(&prose("why", 20)),
+        [bash("./report", &prose("the sales of each shop, by the day and by the hour", 80))],
+    );
+    let text = conversation.answer("Done.").prompt("Next.").idle(30).sweep().sweep().text();
+    assert!(text.contains("80 lines, r2: Paragraph 1 "), "{text}");
+    let text = conversation.idle(130).sweep().text();
+    assert!(text.contains(&format!("s2 said: {said}\ns2 bash ./report → 80 lines, r2\n")), "{text}");
+    let stints = |conversation: &Conversation| {
+        let session = conversation.session();
+        session.view.shapes[session.transcript.steps[1].message].stints().count()
+    };
+    assert_eq!((stints(&conversation), stints(conversation.idle(80).sweep().restart())), (2, 2));
+}
