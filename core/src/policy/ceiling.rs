@@ -38,6 +38,11 @@ impl Ceiling {
         Some(Self { soft: meter.uncalibrated(soft), hard: meter.uncalibrated(hard) })
     }
 
+    /// Whether the model's window sets it. A limit has no room between its two sizes.
+    pub(super) fn is_window(self) -> bool {
+        self.soft < self.hard
+    }
+
     /// The size that a forced sweep aims at.
     pub(super) fn target(self) -> u32 {
         (f64::from(self.soft) * TARGET) as u32

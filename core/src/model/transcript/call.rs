@@ -54,8 +54,8 @@ pub struct Call {
     pub tool: String,
     /// Null once a compaction has released the step.
     pub arguments: Value,
-    /// Its path, or the start of its command or first argument, on one line.
-    pub subject: String,
+    /// Its path, or the start of its command or first argument. `subject` quotes it.
+    about: Box<str>,
     pub action: Action,
     pub output: Output,
     /// With those of `nested`. A recall touches the files of what it brings back.
@@ -119,17 +119,16 @@ impl Call {
                 (Action::Other, Vec::new())
             }
         };
-        let subject = match action {
+        let about = match action {
             Action::Read { .. } | Action::Write | Action::Edit => Some(files.all[touches[0].file].path.as_str()),
             _ => argument("command").or(path).or_else(|| call.arguments.as_object()?.values().find_map(Value::as_str)),
         };
-        let subject = subject.unwrap_or_default();
-        let subject = quote::passage(&subject[..subject.floor_char_boundary(8 * SUBJECT_BYTES)], SUBJECT_BYTES);
+        let about = about.map_or("", |about| &about[..about.floor_char_boundary(8 * SUBJECT_BYTES)]).into();
         let json = format!("{}{}", call.name, call.arguments);
         Self {
             id: call.id,
             tool: one_line(&call.name, 64),
-            subject: one_line(&subject, usize::MAX),
+            about,
             arguments: call.arguments,
             action,
             output,
@@ -177,9 +176,14 @@ impl Call {
         })
     }
 
+    /// What it was called on, on one line and without secrets.
+    pub fn subject(&self) -> String {
+        one_line(&quote::passage(&self.about, SUBJECT_BYTES), usize::MAX)
+    }
+
     /// `read src/a.ts`, `bash npm test`.
     pub fn label(&self) -> String {
-        format!("{} {}", self.tool, self.subject).trim_end().to_owned()
+        format!("{} {}", self.tool, self.subject()).trim_end().to_owned()
     }
 
     /// Whether its result may hold text that an edit must match exactly.

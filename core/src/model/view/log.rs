@@ -66,11 +66,11 @@ fn note_line(transcript: &Transcript, step: usize) -> String {
     let is_plain =
         |text: &&str| text.len() <= 200 && text.chars().all(|c| c.is_alphanumeric() || "_-./:@~+".contains(c));
     let describe = |call: &Call| {
-        let path =
-            matches!(call.action, Action::Read { .. } | Action::Write | Action::Edit).then_some(call.subject.as_str());
+        let path = matches!(call.action, Action::Read { .. } | Action::Write | Action::Edit).then(|| call.subject());
         let failure = call.result.is_none_or(|result| transcript.messages[result].failed).then_some("(failed)");
-        let words =
-            std::iter::once(call.tool.as_str()).chain(path).map(|word| if is_plain(&word) { word } else { "…" });
+        let words = std::iter::once(call.tool.as_str())
+            .chain(path.as_deref())
+            .map(|word| if is_plain(&word) { word } else { "…" });
         words.chain(failure).collect::<Vec<_>>().join(" ")
     };
     format!("{} {}", Ref::Step(step), transcript.steps[step].calls.iter().map(describe).collect::<Vec<_>>().join(" + "))

@@ -57,7 +57,7 @@ pub fn wins(session: &Session, sweeps: Option<&Scope>, cycle: &Cycle, ceiling: C
     let residue = (session.view.size_before(cut).view + summary).saturating_sub(rules::freed(older));
     let leaves_no_room = is_over && size.view.saturating_sub(rules::freed(&deepest)) > ceiling.target();
 
-    let worthwhile = if ceiling.soft < ceiling.hard { WORTHWHILE_AT_WINDOW } else { WORTHWHILE };
+    let worthwhile = if ceiling.is_window() { WORTHWHILE_AT_WINDOW } else { WORTHWHILE };
     f64::from(residue) >= f64::from(ceiling.soft) * worthwhile
         && (leaves_no_room || sweeps.is_none_or(|scope| limit::best_depth(scope, cycle, ceiling).cost > dear))
 }

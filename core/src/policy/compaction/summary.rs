@@ -121,7 +121,7 @@ pub fn native_summary(session: &Session, cut: usize, bytes: usize) -> Option<Str
     // An error is resolved once the same command, or the same tool on the same file, has run again.
     let mut tried = AHashSet::new();
     let latest_tries =
-        results(session, transcript.messages.len()).filter(|(call, _)| tried.insert((&call.tool, &call.subject)));
+        results(session, transcript.messages.len()).filter(|(call, _)| tried.insert((&call.tool, call.subject())));
     let errors = latest_tries.filter(|(_, result)| result.failed).map(|(call, result)| {
         let lines = if call.output.has_credentials { Vec::new() } else { quote::lines(&result.text) };
         let mut quotable = lines.iter().take(2000).filter_map(|line| line.text.as_deref());
