@@ -124,3 +124,14 @@ fn only_error_purge_says_when_an_error_goes() {
     let with = |keys: &str| stay(&format!("strategies: {{errorPurge: {{{keys}}}}}"), &error)[0];
     assert_eq!(["", "enabled: false", "maxTurnsAgo: 100"].map(with), [false, true, true]);
 }
+
+#[test]
+fn an_instruction_file_stays_when_another_package_s_tool_has_read_it() {
+    let read_with = |name: &str, path: &str| tool(name, json!({ "path": path }), &sentences(400 + path.len() * 20));
+    let tools = [
+        read_with("fs_read_text_file", "AGENTS.md"),
+        read_with("ReadFile", "notes.txt"),
+        read_with("lint", "CLAUDE.md"),
+    ];
+    assert_eq!(stay("", &tools), [true, false, false]);
+}

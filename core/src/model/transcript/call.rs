@@ -3,7 +3,7 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{FileId, Files, Operation};
+use super::{FileId, Files, Operation, words};
 use crate::{
     model::entry::EntryCall,
     text::{language::Language, lists, one_line, quote, secrets::is_credentials_file, shell, tokens},
@@ -113,10 +113,16 @@ impl Call {
                 output.shows_files = true;
                 (Action::Recall, Vec::new())
             }
-            (name, ..) => {
-                output.is_only_files = lists("grep rg search", name);
-                output.lists_files = output.is_only_files || lists("ls find glob", name);
-                (Action::Other, Vec::new())
+            (name, path, _) => {
+                // Other packages and servers have tools such as `read_text_file`. How much they show is not known.
+                let (words, searches) = (words(&call.name), lists("grep rg search", name));
+                let [reads, writes] = ["read", "write"].map(|verb| words.iter().any(|word| word == verb));
+                output.shows_files = reads;
+                output.is_only_files = searches || (reads && path.is_some());
+                output.lists_files = searches || lists("ls find glob", name);
+                let operation = if reads { Some(Operation::Read) } else { writes.then_some(Operation::Write) };
+                let touched = path.zip(operation).map(|(path, operation)| touch(path, operation, false));
+                (Action::Other, touched.into_iter().collect())
             }
         };
         let about = match action {
