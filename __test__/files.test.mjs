@@ -163,3 +163,13 @@ test("a file that has changed on disk is no longer seen whole, until the model r
   );
   assert.deepEqual(sights(await rowsOf(t, pi)), ["Whole", "Whole", "Whole", "Whole"]);
 });
+
+test("a short file is still seen whole when a log quotes it", async (t) => {
+  const pi = await (await createServingPi(t)).start();
+  const short = Array.from({ length: FUNCTIONS }, (_, n) => `the body of short ${n}`).join("\n");
+  const calls = [write("short.txt", short), write("long.js", text("long.js"))].flatMap((step) => step.calls);
+  await pi.prompt("Write.", bash("ls"), { calls }, idle(14));
+  await pi.command("/pcn sweep");
+  await assertSights(t, pi, { "short.txt": "Whole", "long.js": "Not at all" });
+  assert.match(pi.model.last.text, /^s2 write short\.txt, 12 lines: /m);
+});

@@ -84,6 +84,14 @@ pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// The words of a name: `AskUser` and `ask_user` both give `ask` and `user`.
+pub fn name_words(name: &str) -> Vec<String> {
+    let parts = name.as_bytes().chunk_by(|a, b| {
+        a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+    });
+    parts.map(|part| String::from_utf8_lossy(part).to_ascii_lowercase()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

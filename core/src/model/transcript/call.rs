@@ -3,10 +3,10 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{FileId, Files, Operation, words};
+use super::{FileId, Files, Operation};
 use crate::{
     model::entry::EntryCall,
-    text::{language::Language, lists, one_line, quote, secrets::is_credentials_file, shell, tokens},
+    text::{language::Language, lists, name_words, one_line, quote, secrets::is_credentials_file, shell, tokens},
 };
 
 pub const RECALL_TOOL: &str = "context_recall";
@@ -115,7 +115,7 @@ impl Call {
             }
             (name, path, _) => {
                 // Other packages and servers have tools such as `read_text_file`. How much they show is not known.
-                let (words, searches) = (words(&call.name), lists("grep rg search", name));
+                let (words, searches) = (name_words(&call.name), lists("grep rg search", name));
                 let [reads, writes] = ["read", "write"].map(|verb| words.iter().any(|word| word == verb));
                 output.shows_files = reads;
                 output.is_only_files = searches || (reads && path.is_some());

@@ -17,7 +17,7 @@ use ahash::AHashMap;
 pub use call::{Action, Call, Output, RECALL_TOOL, Touch, flatten};
 pub use files::{File, FileId, Files};
 pub use message::{LARGEST_TEXT, Message, Purpose, text_of};
-pub use purpose::{asks_user, words};
+pub use purpose::asks_user;
 pub use refs::Ref;
 pub use reuse::{MOST_COPIES, stops_short};
 pub use shelf::{LOAD_TOOL, Shelf, Shelved};

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Action, Call, FileId, Message, Purpose, Transcript};
-use crate::text::lists;
+use crate::text::{lists, name_words};
 
 const INSTRUCTION_FILES: &str = "skill.md agents.md agents.override.md claude.md claude.local.md gemini.md system.md \
     append_system.md copilot-instructions.md .cursorrules";
@@ -18,17 +18,9 @@ const WHOLE_LISTS: &[&str] = &["todos", "todoList", "todo_list", "plan"];
 /// A plan or a spec is looked for in this many of the latest prompts, and a file in this many of the latest skills.
 const MOST_SOURCES: usize = 8;
 
-/// The words of a tool's name: `AskUser` and `ask_user` both give `ask` and `user`.
-pub fn words(tool: &str) -> Vec<String> {
-    let parts = tool.as_bytes().chunk_by(|a, b| {
-        a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
-    });
-    parts.map(|part| String::from_utf8_lossy(part).to_ascii_lowercase()).collect()
-}
-
 /// Whether a tool of this name puts something to the user.
 pub fn asks_user(tool: &str) -> bool {
-    words(tool).iter().any(|word| lists(ASKING, word))
+    name_words(tool).iter().any(|word| lists(ASKING, word))
 }
 
 fn delivers_user_words(call: &Call, result: &Message) -> bool {
@@ -44,7 +36,7 @@ fn delivers_user_words(call: &Call, result: &Message) -> bool {
 }
 
 fn keeps_task_list(call: &Call) -> bool {
-    let words = words(&call.tool);
+    let words = name_words(&call.tool);
     let has = |list: &str| words.iter().any(|word| lists(list, word));
     let is_named =
         has("todo todos todowrite todoread plan checklist") || (has("task tasks") && has("create add update list"));
@@ -99,7 +91,7 @@ impl Transcript {
             return;
         } else if call.with_nested().any(keeps_task_list) {
             Purpose::TaskList
-        } else if call.with_nested().any(|call| words(&call.tool).iter().any(|word| word == "skill")) {
+        } else if call.with_nested().any(|call| name_words(&call.tool).iter().any(|word| word == "skill")) {
             skills.push(Skill { message: index, folder: None });
             Purpose::Skill
         } else if self.shows_brief(call) {

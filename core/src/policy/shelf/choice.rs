@@ -7,10 +7,10 @@ use crate::{
     model::{
         inventory::{ActiveTool, Habits, Inventory, ToolUse},
         session::Session,
-        transcript::{LOAD_TOOL, RECALL_TOOL, Shelved, asks_user, words},
+        transcript::{LOAD_TOOL, RECALL_TOOL, Shelved, asks_user},
     },
     policy::Settings,
-    text::{find_word, lists, one_line, tokens},
+    text::{find_word, lists, name_words, one_line, tokens},
 };
 
 /// A tool is out of use once it was on offer, and not called, for this many sessions and this many steps.
@@ -54,7 +54,7 @@ fn is_essential(tool: &ActiveTool) -> bool {
         || tool.reaches_tools
         || [RECALL_TOOL, LOAD_TOOL].contains(&tool.name.as_str())
         || asks_user(&tool.name)
-        || words(&tool.name).iter().any(|word| lists(ENDING, word))
+        || name_words(&tool.name).iter().any(|word| lists(ENDING, word))
         || TELLTALES.iter().any(|phrase| summary.contains(phrase))
 }
 

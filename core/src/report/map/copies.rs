@@ -9,7 +9,7 @@ use crate::{
         entry::Kind,
         session::Session,
         transcript::{Action, Call, Message, Operation, stops_short},
-        view::{Form, Pinned, Shown},
+        view::{Form, Pinned, Shown, Stand},
     },
     text::{lists, quote, shell},
 };
@@ -151,7 +151,7 @@ impl Finder<'_> {
                 message: holder,
                 done_at: index,
                 operation: one.operation,
-                extent: self.still_sent(holder, held(message, call, one)),
+                extent: self.still_sent(holder, call, held(message, call, one)),
                 tokens: tokens / uses.len() as u32,
                 is_share: is_share && tokens > 0,
                 doubt: doubt.into_iter().find_map(|(applies, why)| applies.then_some(why)),
@@ -162,9 +162,10 @@ impl Finder<'_> {
     }
 
     /// What is left in the view of what a message `held`.
-    fn still_sent(&self, index: usize, held: Extent) -> Extent {
+    fn still_sent(&self, index: usize, call: Option<&Call>, held: Extent) -> Extent {
         let Session { transcript, view, .. } = self.session;
         let at_most = |extent| if held == Extent::Nothing { Extent::Nothing } else { extent };
+        let written = call.filter(|call| call.action == Action::Write).and_then(|call| call.argument("content"));
         match self.session.shown(index) {
             Shown::Whole if view.shapes[index].withheld.is_some() => at_most(Extent::Part),
             Shown::Whole => held,
@@ -174,15 +175,21 @@ impl Finder<'_> {
                 at_most(Extent::Outline)
             }
             Shown::Absent if view.is_hidden(transcript, index) => Extent::Nothing,
-            Shown::Absent => {
-                // A log quotes a short result whole.
-                let (text, log) = (&transcript.messages[index].text, view.fold_over(transcript, index));
-                let log = log.map(|fold| &fold.removal.text).filter(|log| (1..=log.len()).contains(&text.len()));
-                let is_quoted = log.is_some_and(|log| log.contains(&format!("→ {}", quote::passage(text, usize::MAX))));
-                if is_quoted { held } else { Extent::Nothing }
-            }
-            Shown::Replaced(_) | Shown::Folded(_) => Extent::Nothing,
+            Shown::Absent if self.log_quotes(index, "→", &transcript.messages[index].text) => held,
+            Shown::Folded(_) if written.is_some_and(|text| self.log_quotes(index, ":", text)) => held,
+            Shown::Absent | Shown::Replaced(_) | Shown::Folded(_) => Extent::Nothing,
         }
+    }
+
+    /// Whether the log that stands for a message has all of `text` after `sign`, as it has a short result or file.
+    fn log_quotes(&self, index: usize, sign: &str, text: &str) -> bool {
+        let Session { transcript, view, .. } = self.session;
+        let is_logged = matches!(view.stand(transcript.messages[index].step), Stand::Logged { .. });
+        let log = view.fold_over(transcript, index).map(|fold| &fold.removal.text);
+        log.filter(|log| is_logged && (1..=log.len()).contains(&text.len())).is_some_and(|log| {
+            let quoted = quote::passage(text, usize::MAX);
+            !quoted.contains(quote::MARK) && log.contains(&format!("{sign} {quoted}"))
+        })
     }
 
     /// Gives each known file that fits a printed glob a copy too, as a guess.
