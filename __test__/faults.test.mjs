@@ -34,7 +34,7 @@ test("a session in the first stored format opens, and every kind of decision has
   const { results, text } = await pi.prompt("Again.");
   assert.deepEqual(results, [
     "Text 2.",
-    `Text 3.\n\n[pcn log: the output ends above. Your step s4, shortened. Paths are under ${pi.cwd}/]\ns4 write file4.txt, 1 line`,
+    `Text 3.\n\n[pcn log: the output ends above. Your step s4, shortened. Paths are under ${pi.cwd}/]\ns4 write file4.txt, 1 line: Text 4.`,
     "[pcn r5: removed by codeFilter]",
     "[pcn r6: removed by deduplication]",
     "[pcn r7: removed by errorPurge]",
