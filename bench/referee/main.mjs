@@ -90,6 +90,12 @@ async function bare(steps, profile) {
   return JSON.parse(readFileSync(path));
 }
 
+/** Saves the last request as text, and the session that `bench/recall.mjs` reads its originals from. */
+function saveView(name, view, sessionFile) {
+  writeFileSync(join(options.views, `${name}.txt`), view, { mode: 0o600 });
+  writeFileSync(join(options.views, `${name}.jsonl`), readFileSync(sessionFile), { mode: 0o600 });
+}
+
 /** Saves bare Pi's session file for `core/examples/trial.rs`, and gives its row of the index. */
 async function saveSession(name, steps, profile, window) {
   const file = `${name}-${profile}.jsonl`;
@@ -160,8 +166,8 @@ for (const [index, { name, file, steps }] of episodes.entries()) {
   for (const profile of options.profile) {
     const without = await bare(steps, profile);
     const window = WINDOWS.find((size) => size > without.peak * 1.05) ?? WINDOWS.at(-1);
-    const { result, view } = await play(steps, profile, extensions, window);
-    if (options.views) writeFileSync(join(options.views, `${name}-${profile}.txt`), view, { mode: 0o600 });
+    const { result, view, sessionFile } = await play(steps, profile, extensions, window);
+    if (options.views) saveView(`${name}-${profile}`, view, sessionFile);
     if (options.sessions) saved.push(await saveSession(name, steps, profile, window));
     rows.push({ name, file, profile, bare: without, with: result });
   }
