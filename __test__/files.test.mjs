@@ -87,7 +87,7 @@ test("rows are right for removed, recalled, re-read, partly read and compacted f
     "src/recalled.js": "Whole",
     "src/both.js": "Whole",
     "src/reread.js": "Whole",
-    "src/written.js": "Not at all",
+    "src/written.js": "Outline",
     "src/partial.js": "In part",
     "src/paged.js": "Whole",
     "src/edited.js": "Whole",
@@ -164,12 +164,17 @@ test("a file that has changed on disk is no longer seen whole, until the model r
   assert.deepEqual(sights(await rowsOf(t, pi)), ["Whole", "Whole", "Whole", "Whole"]);
 });
 
-test("a short file is still seen whole when a log quotes it", async (t) => {
+test("a written file is seen as far as its log quotes it", async (t) => {
   const pi = await (await createServingPi(t)).start();
   const short = Array.from({ length: FUNCTIONS }, (_, n) => `the body of short ${n}`).join("\n");
-  const calls = [write("short.txt", short), write("long.js", text("long.js"))].flatMap((step) => step.calls);
+  const files = {
+    "short.txt": short,
+    "long.js": text("long.js"),
+    "prose.txt": "Nothing is declared here.\n".repeat(200),
+  };
+  const calls = Object.entries(files).flatMap((file) => write(...file).calls);
   await pi.prompt("Write.", bash("ls"), { calls }, idle(14));
   await pi.command("/pcn sweep");
-  await assertSights(t, pi, { "short.txt": "Whole", "long.js": "Not at all" });
+  await assertSights(t, pi, { "short.txt": "Whole", "long.js": "Outline", "prose.txt": "Not at all" });
   assert.match(pi.model.last.text, /^s2 write short\.txt, 12 lines: /m);
 });

@@ -17,8 +17,8 @@ use crate::{
     },
     policy::{config::Truncation, limit::units, recall::Query, rules},
     text::{
-        ROW_BYTES, Row, code::Lexer, failures, language::Language, listing, names, one_line, outline::roles, quote,
-        rows, terminal, tokens,
+        ROW_BYTES, Row, code::Lexer, diff, failures, language::Language, listing, names, one_line, outline::roles,
+        quote, rows, terminal, tokens,
     },
 };
 
@@ -92,6 +92,22 @@ fn outlines_and_names() {
         let (mut lexer, mut code) = (Lexer::new(Language::of("a.ts")), String::new());
         text.lines().for_each(|line| lexer.read(line, &mut code));
         assert!(names::scan(text).iter().all(|name| !name.in_text(text).contains(char::is_whitespace)));
+    });
+}
+
+#[test]
+fn what_an_edit_changes() {
+    fuzz(CODE, |text| {
+        let reversed: String = text.split_inclusive('\n').rev().collect();
+        let (old, new) = diff::sides([(text, text), (text, &reversed)].into_iter());
+        let kept = |side: &diff::Side| -> Vec<String> {
+            (1..)
+                .zip(rows(&side.text))
+                .filter(|(number, _)| !side.is_changed(*number))
+                .map(|(_, row)| row.text.into())
+                .collect()
+        };
+        assert_eq!(kept(&old), kept(&new), "what did not change is the same on both sides");
     });
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{
-    conversation::{Conversation, bash, edit, tool, write},
+    conversation::{Conversation, Tool, bash, edit, read, tool, write},
     rules::{aged, prose},
 };
 
@@ -35,12 +35,66 @@ fn what_a_tool_prints_every_time_is_quoted_once_and_a_verdict_each_time() {
 
 #[test]
 fn a_log_quotes_a_short_file_and_all_that_a_short_edit_adds() {
-    let mut conversation = Conversation::new("");
-    let changes = [write(".gitignore", "dist/\n.cache/\n"), edit("a.ts", "one\ntwo\nthree", "first\ntwo\nthird")];
-    conversation.prompt("Go.").call(bash("ls", "a")).step("", Some(&prose("why", 20)), changes);
-    let text = conversation.answer("Done.").prompt("Next.").idle(30).sweep().text();
+    let text = logged([write(".gitignore", "dist/\n.cache/\n"), edit("a.ts", "one\ntwo\nthree", "first\ntwo\nthird")]);
     let expected = "s2 write .gitignore, 2 lines: dist/\n  .cache/\ns2 edit a.ts, -2 +2 lines: first\n  …\n  third\n";
     assert!(text.contains(expected), "{text}");
+}
+
+/// The view once a step with these calls has been folded.
+fn logged(calls: impl IntoIterator<Item = Tool>) -> String {
+    let mut conversation = Conversation::new("");
+    conversation.prompt("Go.").call(bash("ls", "a")).step("", Some(&prose("why", 60)), calls);
+    conversation.answer("Done.").prompt("Next.").idle(30).sweep().text()
+}
+
+#[test]
+fn a_line_that_an_edit_moves_or_repeats_counts_as_changed() {
+    let text = logged([
+        edit("a.ts", "draw();\nlock();\nsave();", "lock();\nsave();\ndraw();"),
+        edit("b.ts", "retry();", "retry();\nretry();"),
+    ]);
+    assert!(text.contains("s2 edit a.ts, -1 +1 lines: draw();\ns2 edit b.ts, -0 +1 lines: retry();\n"), "{text}");
+}
+
+#[test]
+fn a_long_change_is_quoted_by_what_it_declares() {
+    let function = |name| format!("function {name}(cart) {{\n{}}}\n", "  total += round(price * count);\n".repeat(60));
+    let code = format!("// Sums.\n{}{}", function("net"), function("gross"));
+    let old = function("net");
+    let text = logged([write("a.js", &code), edit("b.js", &old, &code)]);
+    assert!(text.contains("a.js, 125 lines: … function net(cart) {\n  … function gross(cart) { …\n"), "{text}");
+    assert!(text.contains("b.js, -0 +63 lines: … function gross(cart) { …\n"), "{text}");
+}
+
+#[test]
+fn the_start_of_a_file_does_not_pass_for_all_of_it() {
+    let start = format!("{}\n[900 more lines in file. Use offset=31 to continue.]", prose("the start", 30));
+    let text = logged([read("a.txt", &start), read("b.txt", &prose("all", 30))]);
+    assert!(text.contains("s2 read a.txt lines 1-30 → ") && text.contains("s2 read b.txt → 30 lines"), "{text}");
+}
+
+#[test]
+fn the_methods_of_other_things_are_not_listed_as_names() {
+    let code = format!("let lineTotal = this.roundCents(text.toFixed(2));\n{}", "// More.\n".repeat(200));
+    let text = logged([read("a.js", &code)]);
+    assert!(text.contains("Among its names: lineTotal roundCents\n"), "{text}");
+}
+
+#[test]
+fn long_arguments_do_not_crowd_out_short_ones_and_a_short_command_keeps_its_end() {
+    let decision = json!({ "reason": prose("why", 40), "risks": prose("what", 40), "scope": "billing" });
+    let command = format!("git add {}&& git push --force", "src/cart.ts ".repeat(40));
+    let text = logged([tool("decide", decision, "Saved."), bash(&command, "ok")]);
+    assert!(text.contains("; risks: …; scope: billing → Saved.") && text.contains(&command), "{text}");
+}
+
+#[test]
+fn the_lines_of_long_ago_keep_the_cause_of_a_failure() {
+    let output = format!("{}error: no table named carts\n{}", prose("setup", 30), prose("teardown", 30));
+    let mut conversation = Conversation::new("");
+    conversation.prompt("Go.").call(bash("ls", "a")).call(bash("./migrate", &output).failing()).answer("No.");
+    let text = conversation.prompt("Next.").idle(160).sweep().text();
+    assert!(text.contains("s2 bash ./migrate → failed, 61 lines, r2: … error: no table named carts …\n"), "{text}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Text handling that knows nothing of conversations. Everything here is linear in its input.
 
 pub mod code;
+pub mod diff;
 mod escapes;
 pub mod failures;
 pub mod language;

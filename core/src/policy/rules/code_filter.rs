@@ -36,11 +36,20 @@ pub fn language(transcript: &Transcript, call: &Call) -> Option<Language> {
     }
 }
 
+/// Ranks in an outline, after those of signatures.
+const DOC: usize = 100;
+const IMPORT: usize = 101;
+const BODY: usize = 102;
+
+/// An outline of signatures alone.
+pub fn declarations<'a>(text: &str, lines: &'a [Line], language: Language) -> Vec<Pick<'a>> {
+    let mut picks = outline(text, lines, language, &CodeFilter::default());
+    picks.retain(|pick| pick.rank < DOC);
+    picks
+}
+
 /// The lines of an outline. Where they do not all fit, shallow signatures stay and long bodies go first.
 pub fn outline<'a>(text: &str, lines: &'a [Line], language: Language, config: &CodeFilter) -> Vec<Pick<'a>> {
-    const DOC: usize = 100;
-    const IMPORT: usize = 101;
-    const BODY: usize = 102;
     let roles = roles(text, language);
     let runs = roles.chunk_by(|a, b| a.1 == Role::Body && b.1 == Role::Body);
     let picks = runs.flat_map(|run| {

@@ -156,3 +156,23 @@ pub fn files(lines: &[Line], mut budget: u32, note: impl FnMut(&str)) -> Option<
     let under = if folder.is_empty() { String::new() } else { format!(", under {folder}") };
     (!shown.is_empty()).then(|| format!("{which}{under}: {}", shown.join(", ")))
 }
+
+/// The best `count` of `picks`.
+pub fn best(mut picks: Vec<Pick>, count: usize) -> Vec<Pick> {
+    picks.sort_by_key(|pick| pick.rank);
+    picks.truncate(count);
+    picks
+}
+
+/// For a log: the picks in their own order after a colon, with a mark wherever some of `all` are left out around them.
+pub fn inline(mut picks: Vec<Pick>, all: &[Line]) -> String {
+    picks.sort_by_key(|pick| pick.number);
+    let place = |pick: &Pick| all.partition_point(|line| line.number < pick.number);
+    let (mut text, mut next) = (String::new(), 0);
+    for pick in &picks {
+        let gap = if place(pick) > next { "… " } else { "" };
+        text.extend([if text.is_empty() { ": " } else { "\n  " }, gap, &pick.quoted()]);
+        next = place(pick) + 1;
+    }
+    if next < all.len() && !text.is_empty() && !text.ends_with(quote::MARK) { text + " " + quote::MARK } else { text }
+}

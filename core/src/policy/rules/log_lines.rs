@@ -18,9 +18,15 @@ const SHORT_RESULT: u32 = 100;
 /// How much is quoted of a command or of another tool's arguments, and what that takes in tokens.
 const CALL_BYTES: usize = 360;
 const CALL_TOKENS: u32 = 100;
+/// A command of up to this many bytes is quoted whole, since what it did is often at its end.
+const SHORT_COMMAND: usize = 2 * CALL_BYTES;
 /// About what a path with its line counts takes, or the size and a key line of a result.
 const PHRASE_TOKENS: u32 = 24;
-/// Terse lines give a command this many bytes, and a result none. A `Bare` sweep cuts narration to it too.
+/// So many lines are quoted of a longer result.
+const KEY_LINES: usize = 3;
+/// An argument of up to this many bytes is quoted even after long ones have used up the room.
+const SHORT_ARGUMENT: usize = 40;
+/// Terse lines give a command this many bytes, and a result only a line if it failed. A `Bare` sweep cuts narration to it too.
 const TERSE_BYTES: usize = 80;
 
 /// What the planner reckons with, since the lines are only written once it decides.
@@ -35,7 +41,9 @@ pub fn expected_tokens(scope: &Scope, step: &Step, remains: Remains) -> u32 {
         let result = call.result.map_or(0, |result| messages[result].tokens);
         match call.action {
             Action::Write if call.tokens <= gist::SHORT + PHRASE_TOKENS => call.tokens,
-            Action::Write | Action::Edit => call.tokens.min(3 * PHRASE_TOKENS) + names_budget(call.tokens) / 2,
+            // Most of an edit's arguments is text that it replaces or leaves as it was.
+            Action::Edit if call.tokens <= 2 * gist::SHORT => call.tokens.min(PHRASE_TOKENS + call.tokens / 3),
+            Action::Write | Action::Edit => 2 * PHRASE_TOKENS + names_budget(call.tokens),
             _ if result <= SHORT_RESULT => call.tokens.min(CALL_TOKENS) + result,
             _ => call.tokens.min(CALL_TOKENS) + PHRASE_TOKENS + names_budget(result) / 2,
         }
@@ -72,6 +80,15 @@ pub fn names_a_file(call: &Call) -> bool {
     matches!(call.action, Action::Read { .. } | Action::Write | Action::Edit)
 }
 
+/// Which lines a read showed, unless it showed all. The size of its result would pass for the file's.
+fn part_read(first: usize, result: Option<&Message>) -> String {
+    match result.and_then(|result| result.file_lines.as_ref()).map_or(usize::MAX, |lines| *lines.end()) {
+        usize::MAX if first == 1 => String::new(),
+        usize::MAX => format!(" from line {first}"),
+        last => format!(" lines {first}-{last}"),
+    }
+}
+
 pub struct Writer<'a> {
     pub scope: &'a Scope<'a>,
     pub folder: &'a str,
@@ -91,7 +108,7 @@ impl Writer<'_> {
         }
         for call in &step.calls {
             let result = call.result.map(|result| &messages[result]);
-            let line = format!("{reference} {}", self.call(call, result.is_some_and(|result| !result.failed)));
+            let line = format!("{reference} {}", self.call(call, result));
             self.visible.add(&line);
             lines.push(line + &result.map_or(" → no result".into(), |result| self.outcome(call, result)));
         }
@@ -103,16 +120,13 @@ impl Writer<'_> {
         if self.is_terse { TERSE_BYTES } else { CALL_BYTES }
     }
 
-    fn quotes_content(&self, call: &Call) -> bool {
-        !self.is_terse && !call.output.has_credentials
-    }
-
-    fn call(&mut self, call: &Call, succeeded: bool) -> String {
+    fn call(&mut self, call: &Call, result: Option<&Message>) -> String {
         if !names_a_file(call) {
             // The lines after the first may be a here-document with the credentials themselves.
             let command =
                 call.command().map(|command| match command.split_once('\n').filter(|_| call.output.has_credentials) {
                     Some((first, _)) => format!("{} {MARK}", quote::passage(first, self.room())),
+                    None if command.len() <= SHORT_COMMAND && !self.is_terse => quote::passage(command, usize::MAX),
                     None => quote::passage(command, self.room()),
                 });
             return format!("{} {}", call.tool, command.unwrap_or_else(|| self.arguments(call))).trim_end().to_owned();
@@ -122,13 +136,12 @@ impl Writer<'_> {
         let is_whole = call.changes_files() && call.argument("path") == Some(&path) && self.visible.add_path(&path);
         let shown = path.strip_prefix(self.folder).filter(|_| !is_whole).unwrap_or(&path);
         let head = format!("{} {}", call.tool, quote::passage(shown, CALL_BYTES));
-        let quotes = succeeded && self.quotes_content(call);
+        let quotes = result.is_some_and(|result| !result.failed) && !self.is_terse && !call.output.has_credentials;
         let (detail, written) = match call.action {
-            Action::Read { first_line: 1 } => return head,
-            Action::Read { first_line } => return format!("{head} from line {first_line}"),
+            Action::Read { first_line } => return head + &part_read(first_line, result),
             Action::Write => {
                 let content = call.argument("content").unwrap_or_default();
-                (gist::of_write(content, quotes), content.to_owned())
+                (gist::of_write(call, content, quotes), content.to_owned())
             }
             _ => (gist::of_edit(call, quotes), call.replacements().flat_map(|(_, new)| [new, "\n"]).collect()),
         };
@@ -140,12 +153,16 @@ impl Writer<'_> {
         line + &self.names(&quote::lines(&written), Some(call.output.language), call.tokens)
     }
 
-    /// Another tool's arguments, as far as they fit.
+    /// Another tool's arguments, as far as they fit. Long ones do not crowd out the short ones after them.
     fn arguments(&self, call: &Call) -> String {
         let (mut shown, mut last_parent) = (String::new(), None);
         for (name, value) in flatten(&call.arguments) {
             shown += if shown.is_empty() { "" } else { "; " };
-            let Some(room) = self.room().checked_sub(shown.len()) else { return shown + MARK };
+            if shown.len() > self.room() + self.room() / 2 {
+                return shown + MARK;
+            }
+            let room = self.room().checked_sub(shown.len()).map(|room| room.max(TERSE_BYTES));
+            let room = room.or((value.len() <= SHORT_ARGUMENT).then_some(SHORT_ARGUMENT));
             let label = format!("{}: ", crate::text::one_line(&name, 60));
             let is_secret = secrets::assignment_in(&label).is_some() || (call.output.has_credentials && name != "path");
             // The fields of one object name it once: `edits[0].path: a.ts; .line: 3`.
@@ -154,7 +171,7 @@ impl Writer<'_> {
             last_parent = parent;
             shown.extend([
                 label[repeated..].into(),
-                if is_secret { MARK.into() } else { quote::passage(&value, room.max(TERSE_BYTES)) },
+                room.filter(|_| !is_secret).map_or(MARK.into(), |room| quote::passage(&value, room)),
             ]);
         }
         shown
@@ -168,9 +185,9 @@ impl Writer<'_> {
         }
         let failed = if result.failed { "failed, " } else { "" };
         let size = format!(" → {failed}{}, {reference}", stub::size(result));
-        if !self.quotes_content(call) {
+        if call.output.has_credentials || (self.is_terse && !result.failed) {
             return size;
-        } else if is_short {
+        } else if is_short && !self.is_terse {
             let whole = quote::passage(&result.text, usize::MAX);
             self.visible.add(&whole);
             return if result.failed || whole.is_empty() || whole.contains(MARK) {
@@ -180,15 +197,22 @@ impl Writer<'_> {
             };
         }
         let lines = quote::lines(&result.text);
+        if self.is_terse {
+            return size + &excerpt::inline(excerpt::best(excerpt::cause(&lines), 1), &lines);
+        }
+        let key_lines = |picks| excerpt::inline(excerpt::best(picks, KEY_LINES), &lines);
         let quoted = match call.output {
-            _ if result.failed => key_lines(excerpt::cause(&lines), 3, &lines),
+            _ if result.failed => key_lines(excerpt::cause(&lines)),
             output if output.lists_files => {
-                excerpt::files(&lines, names_budget(result.tokens), |path| self.visible.add(path))
-                    .map(|files| format!(". {files}"))
-                    .unwrap_or_default()
+                // The names in a mere listing are its files, so those get the room of both.
+                let shares = if output.is_only_files { 1 } else { 2 };
+                match excerpt::files(&lines, shares * names_budget(result.tokens), |path| self.visible.add(path)) {
+                    Some(files) if !output.is_only_files => return format!("{size}. {files}"),
+                    files => files.map(|files| format!(". {files}")).unwrap_or_default(),
+                }
             }
             output if output.is_only_files || call.action == Action::Recall => String::new(),
-            _ => key_lines(excerpt::key_lines(&lines, self.visible), 3, &lines),
+            _ => key_lines(excerpt::key_lines(&lines, self.visible)),
         };
         self.visible.add(&quoted);
         size + &quoted + &self.names(&lines, call.output.is_only_files.then_some(call.output.language), result.tokens)
@@ -203,19 +227,4 @@ impl Writer<'_> {
         let names = self.visible.rescue(lines, code, names_budget(original));
         if names.is_empty() { names } else { format!("\n  {}{names}", stub::NAMES_TITLE) }
     }
-}
-
-/// The best `count` picks in their own order, with a mark wherever lines are left out around them.
-fn key_lines(mut picks: Vec<excerpt::Pick>, count: usize, all: &[quote::Line]) -> String {
-    picks.sort_by_key(|pick| pick.rank);
-    picks.truncate(count);
-    picks.sort_by_key(|pick| pick.number);
-    let place = |pick: &excerpt::Pick| all.partition_point(|line| line.number < pick.number);
-    let (mut text, mut next) = (String::new(), 0);
-    for pick in &picks {
-        let gap = if place(pick) > next { "… " } else { "" };
-        text.extend([if text.is_empty() { ": " } else { "\n  " }, gap, &pick.quoted()]);
-        next = place(pick) + 1;
-    }
-    if next < all.len() && !text.is_empty() && !text.ends_with(MARK) { text + " " + MARK } else { text }
 }

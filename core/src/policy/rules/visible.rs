@@ -91,7 +91,7 @@ impl Visible {
             in_code.iter().filter(|name| !name.is_file && !name.in_text(&source).starts_with(char::is_numeric));
         let paths = paths.map(|name| (name, &prose, DECLARED));
         let mut vanishing: Vec<_> =
-            paths.chain(identifiers.map(|name| (name, &source, worth(name, &source)))).collect();
+            paths.chain(identifiers.filter_map(|name| Some((name, &source, worth(name, &source)?)))).collect();
         vanishing.sort_by_key(|(name, _, worth)| Reverse(worth + name.count.min(3)));
         let mut list = String::new();
         for (name, holder, _) in vanishing {
@@ -110,16 +110,15 @@ impl Visible {
 
 const DECLARED: u16 = 4;
 
-/// What the text declares comes first, and last a method of something else, which is often a library's.
-fn worth(name: &Name, source: &str) -> u16 {
+/// What the text declares comes first. A method of something else is not listed: it is mostly a library's.
+fn worth(name: &Name, source: &str) -> Option<u16> {
     let (before, after) = (name.before(source), name.after(source));
     let word_before = before.trim_end().rsplit(char::is_whitespace).next().unwrap_or_default();
     if lists(DECLARING, word_before) || [":", "?:", " = ", " := "].iter().any(|sign| after.starts_with(sign)) {
-        DECLARED
-    } else if before.ends_with('.') && after.starts_with('(') {
-        0
+        Some(DECLARED)
     } else {
-        2
+        let is_own = before.ends_with("self.") || before.ends_with("this.");
+        (is_own || !before.ends_with('.') || !after.starts_with('(')).then_some(2)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{
     model::{
         entry::Kind,
         session::Session,
-        transcript::{Action, Call, Message, Operation, stops_short},
+        transcript::{Action, Call, Message, Operation, Ref, stops_short},
         view::{Form, Pinned, Shown, Stand},
     },
     text::{lists, quote, shell},
@@ -177,16 +177,35 @@ impl Finder<'_> {
             Shown::Absent if view.is_hidden(transcript, index) => Extent::Nothing,
             Shown::Absent if self.log_quotes(index, "→", &transcript.messages[index].text) => held,
             Shown::Folded(_) if written.is_some_and(|text| self.log_quotes(index, ":", text)) => held,
+            Shown::Folded(_) if call.is_some_and(|call| self.log_has_gist(index, call)) => at_most(Extent::Outline),
             Shown::Absent | Shown::Replaced(_) | Shown::Folded(_) => Extent::Nothing,
         }
     }
 
-    /// Whether the log that stands for a message has all of `text` after `sign`, as it has a short result or file.
-    fn log_quotes(&self, index: usize, sign: &str, text: &str) -> bool {
+    /// The log that is sent for a message.
+    fn log(&self, index: usize) -> Option<&str> {
         let Session { transcript, view, .. } = self.session;
         let is_logged = matches!(view.stand(transcript.messages[index].step), Stand::Logged { .. });
-        let log = view.fold_over(transcript, index).map(|fold| &fold.removal.text);
-        log.filter(|log| is_logged && (1..=log.len()).contains(&text.len())).is_some_and(|log| {
+        view.fold_over(transcript, index).filter(|_| is_logged).map(|fold| &*fold.removal.text)
+    }
+
+    /// Whether a log quotes some of what a write or an edit put in, as in `s2 write src/a.ts, 90 lines: …`.
+    fn log_has_gist(&self, index: usize, call: &Call) -> bool {
+        let transcript = &self.session.transcript;
+        let (Some(log), Action::Write | Action::Edit, [touch, ..]) = (self.log(index), call.action, &call.touches[..])
+        else {
+            return false;
+        };
+        let start = format!("{} {} ", Ref::Step(transcript.messages[index].step), call.tool);
+        let path = transcript.files.absolute(touch.file);
+        log.lines().filter_map(|line| line.strip_prefix(&start)?.split_once(": ")).any(|(head, _)| {
+            head.rsplit_once(", ").is_some_and(|(shown, size)| path.ends_with(shown) && size.contains(" line"))
+        })
+    }
+
+    /// Whether a log has all of `text` after `sign`, as it has a short result or file.
+    fn log_quotes(&self, index: usize, sign: &str, text: &str) -> bool {
+        self.log(index).filter(|log| (1..=log.len()).contains(&text.len())).is_some_and(|log| {
             let quoted = quote::passage(text, usize::MAX);
             !quoted.contains(quote::MARK) && log.contains(&format!("{sign} {quoted}"))
         })

@@ -169,7 +169,7 @@ fn judge(session: &Session, copies: &[FileCopy]) -> Answer {
         return noted(Sight::Part, &current[at], "only the lines of an edit, in");
     }
     if let Some(at) = latest(copies, |extent| *extent == Extent::Outline) {
-        return noted(Sight::Outline, &copies[at], "an outline or a few lines, in the stub of");
+        return noted(Sight::Outline, &copies[at], "an outline or a few lines, in the stub or log of");
     }
     let Some(last) = copies.last() else { return (Sight::Nothing, String::new()) };
     let fate = match session.shown(last.message) {
