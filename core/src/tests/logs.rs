@@ -34,6 +34,13 @@ fn what_a_tool_prints_every_time_is_quoted_once_and_a_verdict_each_time() {
 }
 
 #[test]
+fn counts_of_nothing_do_not_crowd_out_what_passed() {
+    let totals = "# tests 57\n# suites 0\n# pass 57\n# fail 0\n# cancelled 0\n# skipped 0\n# todo 0\n# duration_ms 79";
+    let text = logged([bash("./check", &(prose("the run", 80) + totals))]);
+    assert!(text.contains("# pass 57\n  # fail 0\n") && !text.contains("# todo 0"), "{text}");
+}
+
+#[test]
 fn a_log_quotes_a_short_file_and_all_that_a_short_edit_adds() {
     let text = logged([write(".gitignore", "dist/\n.cache/\n"), edit("a.ts", "one\ntwo\nthree", "first\ntwo\nthird")]);
     let expected = "s2 write .gitignore, 2 lines: dist/\n  .cache/\ns2 edit a.ts, -2 +2 lines: first\n  …\n  third\n";

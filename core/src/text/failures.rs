@@ -94,6 +94,12 @@ pub fn is_noise(line: &str) -> bool {
         .all(|state| state.trim().is_empty() || [&PASSED, &PROGRESS].iter().any(|kind| kind.is_match(state.as_bytes())))
 }
 
+/// A row such as `# skipped 0`, in a table of totals whose other rows say more.
+pub fn counts_nothing(line: &str) -> bool {
+    let label = line.trim_end().strip_suffix(" 0").map(|label| label.trim_matches(|c: char| !c.is_ascii_alphabetic()));
+    label.is_some_and(|label| super::lists("suites cancelled skipped todo pending ignored", label))
+}
+
 /// Whether `text` has no failure and is nearly all noise.
 pub fn is_success_noise(text: &str) -> bool {
     const SUMMARY_LINES: usize = 12;

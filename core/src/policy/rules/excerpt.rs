@@ -2,7 +2,7 @@
 
 use super::visible::Visible;
 use crate::text::{
-    failures::{gives_cause, is_failure, is_noise},
+    failures::{counts_nothing, gives_cause, is_failure, is_noise},
     listing,
     quote::{self, Line},
     tokens,
@@ -88,7 +88,7 @@ pub fn key_lines<'a>(lines: &'a [Line], visible: &mut Visible) -> Vec<Pick<'a>> 
     const TAIL: usize = 4;
     const FAILURES: usize = 4;
     let (mut all, mut failures) = (worded(lines), 0);
-    all.retain(|pick| !visible.is_boilerplate(pick.text) || is_failure(pick.text));
+    all.retain(|pick| !(visible.is_boilerplate(pick.text) || counts_nothing(pick.text)) || is_failure(pick.text));
     let rank = |(index, pick): (usize, &Pick<'a>)| {
         let from_end = all.len() - 1 - index;
         let rank = if failures < FAILURES && is_failure(pick.text) {
