@@ -36,8 +36,10 @@ fn what_a_tool_prints_every_time_is_quoted_once_and_a_verdict_each_time() {
 #[test]
 fn counts_of_nothing_do_not_crowd_out_what_passed() {
     let totals = "# tests 57\n# suites 0\n# pass 57\n# fail 0\n# cancelled 0\n# skipped 0\n# todo 0\n# duration_ms 79";
-    let text = logged([bash("./check", &(prose("the run", 80) + totals))]);
-    assert!(text.contains("# pass 57\n  # fail 0\n") && !text.contains("# todo 0"), "{text}");
+    let run = || bash("./check", &(prose("the run", 80) + totals));
+    let (stub, log) = (aged("", [run()]).text(), logged([run()]));
+    assert!(stub.contains("83 # pass 57\n84 # fail 0\n") && !stub.contains("# todo 0"), "{stub}");
+    assert!(log.contains("# fail 0\n") && !log.contains("# todo 0"), "{log}");
 }
 
 #[test]
