@@ -32,6 +32,22 @@ fn each_request_has_its_recorded_size_though_the_estimate_is_off_by_turns() {
 }
 
 #[test]
+fn bare_pi_does_not_fetch_a_line_again_however_often_its_name_has_come_up_since() {
+    let line = "const lineTotal = price * count + shipping - discount;";
+    let reply = |content| message(json!({ "role": "assistant", "model": "m", "content": content }));
+    let prompt = || message(json!({ "role": "user", "content": "What of lineTotal?" }));
+    let mut entries = vec![
+        prompt(),
+        reply(json!([{ "type": "toolCall", "id": "1", "name": "read", "arguments": { "path": "a.js" } }])),
+        message(json!({ "role": "toolResult", "toolCallId": "1", "toolName": "read", "content": line })),
+    ];
+    entries.extend((0..60).flat_map(|_| [reply(json!("Soon.")), prompt()]));
+    entries.push(reply(json!(line)));
+    let sent = sent_by_bare_pi(&entries);
+    assert!(sent[61] < sent[60] + 30, "{sent:?}");
+}
+
+#[test]
 fn bare_pi_is_replayed_with_the_shelved_tools_and_without_the_step_that_loads() {
     let reply = |content: Value| message(json!({ "role": "assistant", "model": "m", "content": [content] }));
     let tool = |name: &str, words: usize| json!({ "name": name, "description": " word".repeat(words) });

@@ -51,7 +51,7 @@ pub struct Need {
     pub fact: String,
     /// The latest result, write or edit that held it, which the model would fetch again.
     pub source: Holder,
-    /// The latest messages of any kind that held it, newest first.
+    /// The latest messages of any kind that held it, newest first, and the source, which may be older than them all.
     pub holders: Vec<Holder>,
 }
 
@@ -153,7 +153,7 @@ pub fn of(entries: &[Entry]) -> Vec<Vec<Need>> {
             Some(Need {
                 fact: fact.to_owned(),
                 source,
-                holders: holders.iter().rev().take(MOST_HOLDERS).copied().filter(holds).collect(),
+                holders: holders.iter().rev().take(MOST_HOLDERS).copied().filter(holds).chain([source]).collect(),
             })
         };
         needs.push(facts.iter().filter_map(need).collect());
