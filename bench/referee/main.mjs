@@ -48,7 +48,7 @@ mkdirSync(agentDir, { recursive: true });
 for (const name of Object.keys(process.env)) if (!["PATH", "TMPDIR"].includes(name)) delete process.env[name];
 Object.assign(process.env, { HOME: scratch, PI_CODING_AGENT_DIR: agentDir, PI_OFFLINE: "1" });
 const { PROFILES } = await import("./model.mjs");
-const { commonNames, markNeeds } = await import("./needs.mjs");
+const { markNeeds } = await import("./needs.mjs");
 const { loadEpisodes } = await import("./recording.mjs");
 const { replay } = await import("./replay.mjs");
 
@@ -150,19 +150,18 @@ const files = inputs
 const extensions = options.extension.map((path) => resolve(path));
 if (options.views) mkdirSync(options.views, { recursive: true });
 const episodes = files.flatMap((file) =>
-  loadEpisodes(file).map((episode, index) => ({
-    ...episode,
+  loadEpisodes(file).map((steps, index) => ({
+    steps,
     file,
     name: `${basename(file).split(".")[0].slice(0, 40)}#${index}`,
   })),
 );
 if (!episodes.length)
   fail(`No Pi session of five steps or more (.jsonl or .jsonl.gz) was found in ${inputs.join(", ")}.`);
-const common = commonNames(episodes);
 const [rows, saved] = [[], []];
 for (const [index, { name, file, steps }] of episodes.entries()) {
   console.error(`[${index + 1}/${episodes.length}] ${name}, ${steps.length} steps`);
-  markNeeds(steps, common);
+  markNeeds(steps);
   for (const profile of options.profile) {
     const without = await bare(steps, profile);
     const window = WINDOWS.find((size) => size > without.peak * 1.05) ?? WINDOWS.at(-1);

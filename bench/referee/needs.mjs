@@ -1,4 +1,5 @@
 // What each recorded step demonstrably took from its context, and how a model would get it back.
+import { readFileSync } from "node:fs";
 import { stringsOf, textOf } from "./recording.mjs";
 
 const NAME = /[A-Za-z_][\w-]*\.[a-z]{1,4}\b|\w[\w-]{5,}/g;
@@ -6,25 +7,16 @@ const CODE_LIKE = /[a-z][A-Z]|[A-Za-z0-9][_.][A-Za-z]|[A-Za-z]\d|\d[A-Za-z]|[a-z
 const MIN_REPLACED_LINE = 12;
 const MIN_COPIED_LINE = 40;
 const NEARBY_LINES = 20;
-const COMMON_IN_PROJECTS = 3;
+/** Names of languages and libraries, which a model knows unseen. The core's replay has the same list. */
+const COMMON = new Set(
+  readFileSync(new URL("../../core/src/report/replay/common-names.txt", import.meta.url), "utf8").split("\n"),
+);
 
 function namesIn(text) {
   return (text.match(NAME) ?? []).filter((name) => name.length >= 6 && name.length <= 80 && CODE_LIKE.test(name));
 }
 
-/** Names that turn up in several projects belong to a language or a library, and a model knows them unseen. */
-export function commonNames(episodes) {
-  const projects = new Map();
-  for (const { project, steps } of episodes) {
-    const texts = steps.flatMap(({ text, calls }) => [
-      text,
-      ...calls.flatMap(({ args, content }) => [stringsOf(args), textOf(content)]),
-    ]);
-    for (const name of new Set(texts.flatMap(namesIn)))
-      projects.set(name, (projects.get(name) ?? new Set()).add(project));
-  }
-  return new Set([...projects].filter(([, where]) => where.size >= COMMON_IN_PROJECTS).map(([name]) => name));
-}
+const ownNames = (text) => namesIn(text).filter((name) => !COMMON.has(name));
 
 const linesOf = (text, min) =>
   text
@@ -42,8 +34,7 @@ function replacedLines({ args }) {
  * Sets `step.needs`: the lines its edits replace, and the long lines and project-specific names in
  * its calls and its prose, wherever an earlier tool result or written file holds them.
  */
-export function markNeeds(steps, common) {
-  const ownNames = (text) => namesIn(text).filter((name) => !common.has(name));
+export function markNeeds(steps) {
   const sources = [];
   for (const step of steps) {
     const said = [step.text, ...step.calls.map(({ args }) => stringsOf(args))].join("\n");

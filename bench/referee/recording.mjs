@@ -7,7 +7,7 @@ const MIN_STEPS = 5;
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 /**
- * An episode is `{ project, steps }`. A step is one model call:
+ * An episode is a list of steps. A step is one model call:
  * `{ prompt, kept, at, thinking, text, outputTokens, calls: [{ name, args, content, isError }] }`.
  */
 export function loadEpisodes(path) {
@@ -34,8 +34,7 @@ export function loadEpisodes(path) {
   }
   return stretches
     .map((stretch) => toSteps(convertToLlm(stretch.map(({ message }) => message))))
-    .filter((steps) => steps.filter(({ kept }) => !kept).length >= MIN_STEPS)
-    .map((steps) => ({ project: entries[0].cwd ?? path, steps }));
+    .filter((steps) => steps.filter(({ kept }) => !kept).length >= MIN_STEPS);
 }
 
 /** A session file is a tree. Where a line is missing, the entry before it in the file stands in as the parent. */
