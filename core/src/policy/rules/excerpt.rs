@@ -17,6 +17,11 @@ pub fn budget(original: u32) -> u32 {
     (original / 5).min(LARGEST)
 }
 
+/// Takes the tokens of one item of a list and its separator from `budget`, if they fit.
+pub fn spend(budget: &mut u32, item: &str) -> bool {
+    budget.checked_sub(tokens::estimate(item) + 1).inspect(|left| *budget = *left).is_some()
+}
+
 /// A line that a stub could show. Lower ranks go in first.
 #[derive(Clone, Copy)]
 pub struct Pick<'a> {
@@ -145,8 +150,8 @@ pub fn summary<'a>(lines: &'a [Line]) -> Vec<Pick<'a>> {
 pub fn files(lines: &[Line], mut budget: u32, note: impl FnMut(&str)) -> Option<String> {
     let listing::Files { paths, is_complete } = listing::files(lines);
     let folder = Some(listing::common_folder(&paths)).filter(|_| paths.len() > 1).unwrap_or("");
-    let fits = |name: &&str| budget.checked_sub(tokens::estimate(name) + 1).inspect(|left| budget = *left).is_some();
-    let shown: Vec<&str> = paths.iter().map(|path| &path[folder.len()..]).take_while(fits).collect();
+    let shown: Vec<&str> =
+        paths.iter().map(|path| &path[folder.len()..]).take_while(|name| spend(&mut budget, name)).collect();
     paths.iter().copied().take(shown.len()).for_each(note);
     let which = match (is_complete, shown.len() == paths.len()) {
         (true, true) => "Its files".into(),

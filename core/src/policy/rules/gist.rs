@@ -26,9 +26,7 @@ fn declarations<'a>(call: &Call, text: &str, lines: &'a [Line]) -> Vec<Pick<'a>>
     let mut picks =
         call.output.language.map_or(Vec::new(), |language| code_filter::declarations(text, lines, language));
     picks.sort_by_key(|pick| pick.rank);
-    let fits =
-        |pick: &Pick| budget.checked_sub(tokens::estimate(&pick.quoted()) + 1).inspect(|left| budget = *left).is_some();
-    picks.into_iter().take_while(fits).collect()
+    picks.into_iter().take_while(|pick| excerpt::spend(&mut budget, &pick.quoted())).collect()
 }
 
 /// How many lines a file was written with, and with `quotes` all of them if they are short, or else what they declare.
