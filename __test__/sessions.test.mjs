@@ -158,6 +158,17 @@ test("/compact gives the summariser the view, and refs survive it", async (t) =>
   assert.equal(refused(pi), 0);
 });
 
+test("after /compact the model is told the names that it worked with, and their ref leads to the source", async (t) => {
+  const pi = await startPi(t, { files: project(2, 10), settings: { compaction: { keepRecentTokens: 10 } } });
+  await pi.prompt("Look.", reads(2), bash("echo part1Rule7"), idle(2));
+  await pi.prompt("Thanks.", say(prose(100)));
+  await pi.send({ type: "compact" });
+  const { text } = await pi.prompt("Go on.");
+  const [, ref] = /(r\d+) read src\/part1\.ts: part1Rule7\b/.exec(text);
+  assert.doesNotMatch(text, /part1Rule6/);
+  assert.equal(bodyOf((await recalled(pi, { ref }))[0]), project(2, 10)["src/part1.ts"]);
+});
+
 test("a summariser gets a folded step as the model's own, and never as the user's words", async (t) => {
   const pi = await startPi(t, { settings: { compaction: { keepRecentTokens: 100 } } });
   await sweepAfter(pi, notes("a.md"));

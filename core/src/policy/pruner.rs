@@ -189,7 +189,9 @@ impl Pruner {
         if let Some(scope) = Scope::of(session, &self.settings, Reach::Idle) {
             let unsent = |&index: &usize| !transcript.was_sent(index) && session.view.shapes[index].appended.is_none();
             if let Some(index) = transcript.compaction.filter(unsent).filter(|_| scope.can_recall) {
-                let text = compaction::recall_notice(session, transcript.live_from);
+                let ceiling = Ceiling::of(session, &self.settings).map(|ceiling| ceiling.soft);
+                let text =
+                    compaction::recall_notice(session, transcript.live_from) + &compaction::lost_names(&scope, ceiling);
                 decisions.push(Decision::Append { target: transcript.messages[index].id.clone(), text });
             }
             let fresh = transcript.steps.last().into_iter().flat_map(|step| step.results());

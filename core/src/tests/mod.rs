@@ -18,6 +18,7 @@ mod replay;
 mod requests;
 mod rules;
 mod script;
+mod summaries;
 
 use std::time::{Duration, Instant};
 

@@ -1,5 +1,7 @@
 //! A tool call, and what kind of work it does.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -182,6 +184,15 @@ impl Call {
         })
     }
 
+    /// The text that a write or an edit puts into its file.
+    pub fn written(&self) -> Option<Cow<'_, str>> {
+        match self.action {
+            Action::Write => Some(self.argument("content").unwrap_or_default().into()),
+            Action::Edit => Some(self.replacements().flat_map(|(_, new)| [new, "\n"]).collect()),
+            _ => None,
+        }
+    }
+
     /// What it was called on, on one line and without secrets.
     pub fn subject(&self) -> String {
         one_line(&quote::passage(&self.about, SUBJECT_BYTES), usize::MAX)
@@ -222,7 +233,7 @@ pub fn step_text<'a>(narration: &str, calls: impl Iterator<Item = (&'a str, &'a 
 }
 
 /// Each plain value among a call's arguments, after a name such as `edits[0].oldText`.
-pub fn flatten(arguments: &Value) -> Vec<(String, std::borrow::Cow<'_, str>)> {
+pub fn flatten(arguments: &Value) -> Vec<(String, Cow<'_, str>)> {
     fn add<'a>(all: &mut Vec<(String, std::borrow::Cow<'a, str>)>, name: String, value: &'a Value) {
         match value {
             Value::Object(fields) if name.is_empty() => {

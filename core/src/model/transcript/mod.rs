@@ -75,6 +75,8 @@ pub struct Transcript {
     pub live_from: usize,
     /// The summary that stands for them.
     pub compaction: Option<usize>,
+    /// The work before this message has been `released`.
+    released_to: usize,
     /// The steps before this one are finished work: the model answered, and the user went on.
     pub finished: usize,
     /// The user's latest prompt.
@@ -148,6 +150,7 @@ impl Transcript {
                 let is_bound = author.binds_thinking
                     && message.thinking.is_some()
                     && (is_signed || author.family != Family::Unknown);
+                self.release();
                 self.shelf.note_reply(index, message.at);
                 self.steps.push(Step { message: index, calls, route: Arc::clone(author), is_bound });
                 Some(Ref::Step(step))
@@ -209,22 +212,24 @@ impl Transcript {
     }
 
     fn compact(&mut self, index: usize, first_kept: &str) {
-        let live_from = self.message_from(first_kept).unwrap_or(index);
-        for message in self.messages.iter_mut().take(live_from).skip(self.live_from) {
+        self.live_from = self.message_from(first_kept).unwrap_or(index);
+        self.compaction = Some(index);
+    }
+
+    /// Lets go of the text that has been compacted. That waits for a reply, because the request before it draws on it.
+    fn release(&mut self) {
+        for index in self.released_to..self.live_from {
+            let message = &mut self.messages[index];
+            let step = self.steps.get_mut(message.step).filter(|step| step.message == index && !step.calls.is_empty());
             // A summary of our own quotes prompts and answers, which are small.
-            let works = |step: &Step| !step.calls.is_empty();
-            if message.kind == Kind::Result
-                || (message.kind == Kind::Assistant && self.steps.get(message.step).is_some_and(works))
-            {
+            if message.kind == Kind::Result || step.is_some() {
                 message.release();
             }
+            for call in step.into_iter().flat_map(|step| &mut step.calls) {
+                (call.arguments, call.nested) = Default::default();
+            }
         }
-        let live_steps = self.live_steps();
-        for step in self.steps[live_steps].iter_mut().take_while(|step| step.message < live_from) {
-            step.calls.iter_mut().for_each(|call| (call.arguments, call.nested) = Default::default());
-        }
-        self.live_from = live_from;
-        self.compaction = Some(index);
+        self.released_to = self.live_from;
     }
 
     /// The text that a message's ref stands for. A step's has its calls too. Empty once the message is `released`.

@@ -17,7 +17,7 @@ fn before(session: &Session, cut: usize) -> impl Iterator<Item = &Message> {
 }
 
 /// The results before `cut` with their calls, newest first.
-fn results(session: &Session, cut: usize) -> impl Iterator<Item = (&Call, &Message)> {
+pub(super) fn results(session: &Session, cut: usize) -> impl Iterator<Item = (&Call, &Message)> {
     let transcript = &session.transcript;
     let revealed =
         move |result: &&Message| result.call.is_some() && session.may_reveal(transcript.steps[result.step].message);

@@ -137,13 +137,11 @@ impl Writer<'_> {
         let shown = path.strip_prefix(self.folder).filter(|_| !is_whole).unwrap_or(&path);
         let head = format!("{} {}", call.tool, quote::passage(shown, CALL_BYTES));
         let quotes = result.is_some_and(|result| !result.failed) && !self.is_terse && !call.output.has_credentials;
-        let (detail, written) = match call.action {
+        let written = call.written().unwrap_or_default();
+        let detail = match call.action {
             Action::Read { first_line } => return head + &part_read(first_line, result),
-            Action::Write => {
-                let content = call.argument("content").unwrap_or_default();
-                (gist::of_write(call, content, quotes), content.to_owned())
-            }
-            _ => (gist::of_edit(call, quotes), call.replacements().flat_map(|(_, new)| [new, "\n"]).collect()),
+            Action::Write => gist::of_write(call, &written, quotes),
+            _ => gist::of_edit(call, quotes),
         };
         let line = if detail.is_empty() { head } else { format!("{head}, {detail}") };
         if !quotes {

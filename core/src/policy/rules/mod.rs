@@ -12,6 +12,7 @@
 //! latest steps.
 
 mod arrival;
+mod bare_names;
 mod code_filter;
 mod curator;
 mod deduplication;
@@ -41,9 +42,11 @@ use crate::{
 };
 
 pub(crate) use arrival::{cut_on_arrival, page};
+pub(crate) use bare_names::{BareName, bare_names};
 use hold::Motive;
 pub(crate) use protection::RECENT_STEPS;
 pub(crate) use upgrade::rewrite_old_folds;
+pub(crate) use visible::Visible;
 pub(crate) use writing::write;
 
 #[cfg(test)]
@@ -63,12 +66,12 @@ const RULES: &[fn(&Scope, &Candidate) -> Option<Finding>] = &[
     truncation::propose,
 ];
 
-/// How far a sweep goes. Only a limit takes it past `Idle`.
+/// How far a sweep goes. Only a limit, or a history that has outgrown the window, takes it past `Idle`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
     /// What is out of use.
     Idle,
-    /// What is still held too.
+    /// What is still held too. A sweep for saving leaves the working set.
     Old,
     /// Stubs lose their outlines, and every old step is folded.
     Bare,
