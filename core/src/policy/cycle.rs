@@ -13,9 +13,6 @@ use crate::model::{
 /// The view's growth is averaged over this many steps.
 const RECENT: usize = 20;
 
-/// Costs are estimates, so sweeps must be this much cheaper than compacting to be sure of costing no more.
-const MARGIN: f64 = 0.9;
-
 /// Sizes are in estimated tokens, and costs in dollars for a step.
 pub struct Cycle {
     prices: Prices,
@@ -65,11 +62,6 @@ impl Cycle {
         Ceiling::of(session, settings).filter(is_outgrown).map(|ceiling| Self::new(session, settings, ceiling))
     }
 
-    /// What a step must cost less than, for sweeps to be surely no dearer than compacting.
-    pub fn to_beat(&self) -> f64 {
-        MARGIN * self.compacting()
-    }
-
     /// Paying `once` to get down to `floor`, at most every `steps`, and sooner if the ceiling is reached.
     fn cost(&self, floor: f64, once: f64, steps: f64) -> f64 {
         let steps = steps.min((self.ceiling - floor) / self.growth).max(1.0);
@@ -86,7 +78,7 @@ impl Cycle {
     }
 
     /// Compacting each time that the ceiling is reached, as bare Pi does. That loses more than any sweep.
-    fn compacting(&self) -> f64 {
+    pub fn compacting(&self) -> f64 {
         let floor = self.fixed + f64::from(SUMMARY_TOKENS) + self.kept;
         let summary = bare_pi::summary_cost(&self.prices, (self.ceiling - floor).max(0.0) * self.summarised);
         self.cost(floor, summary, f64::INFINITY) + refetched(Reach::Bare) * self.growth * self.prices.write

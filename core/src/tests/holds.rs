@@ -5,6 +5,7 @@ use super::{
     provider::uncached,
     rules::{lines, prose, source},
 };
+use crate::model::{catalogue::Model, view::Cause};
 
 #[test]
 fn a_file_that_is_being_edited_stays() {
@@ -67,4 +68,18 @@ fn the_latest_steps_stay_whatever_the_config() {
         assert!(conversation.call(bash(command, "ok")).sweep().text().contains("Paragraph 40"));
     }
     assert!(!conversation.call(bash("four", "ok")).sweep().text().contains("Paragraph 40"));
+}
+
+#[test]
+fn where_bare_pi_would_have_compacted_holds_end_early_but_the_working_set_stays() {
+    let mut conversation = Conversation::new("");
+    let plans: Vec<String> = (0..55).map(|number| format!("plan{number}.md")).collect();
+    conversation.select(Model { context_window: 100_000, ..uncached() }).prompt(&plans.join(" "));
+    conversation.step("", None, plans.iter().map(|path| read(path, &prose(path, 80)))).call(read("kept.ts", &source()));
+    for round in 0..16 {
+        conversation.call(edit("kept.ts", &format!("items[{round}]"), "first")).read_files(2, 1500);
+    }
+    let text = conversation.text();
+    assert!(!text.contains("Paragraph 40") && !conversation.sweeps().contains(&Cause::Limit));
+    assert!(text.contains(&source()));
 }

@@ -42,10 +42,11 @@ pub fn cut_point(session: &Session, keep: u32) -> Option<usize> {
 /// Whether a summary of what is before `cut` beats both waiting and every sweep.
 ///
 /// A summary loses detail, so sweeps are preferred for as long as they leave room and a step costs no more with them
-/// than it does under bare Pi, which compacts at the ceiling.
+/// than it does under bare Pi, which compacts at the ceiling. A `Bare` sweep is not preferred to the summary that Pi
+/// would have written anyway: it leaves the model less to go on.
 pub fn wins(session: &Session, sweeps: Option<&Scope>, cycle: &Cycle, ceiling: Ceiling, cut: usize) -> bool {
     let size = session.size();
-    let (is_over, dear) = (size.view > ceiling.soft, cycle.to_beat());
+    let (is_over, dear) = (size.view > ceiling.soft, cycle.compacting());
     // Before the ceiling it is made only where bare Pi would have compacted by now, so that nothing more is lost.
     if !is_over && (size.raw <= ceiling.soft || cycle.waiting() <= dear) {
         return false;
@@ -58,6 +59,7 @@ pub fn wins(session: &Session, sweeps: Option<&Scope>, cycle: &Cycle, ceiling: C
     let leaves_no_room = is_over && size.view.saturating_sub(rules::freed(&deepest)) > ceiling.target();
 
     let worthwhile = if ceiling.is_window() { WORTHWHILE_AT_WINDOW } else { WORTHWHILE };
+    let is_worse = |depth: limit::Depth| depth.cost > dear || (depth.reach == Reach::Bare && ceiling.is_window());
     f64::from(residue) >= f64::from(ceiling.soft) * worthwhile
-        && (leaves_no_room || sweeps.is_none_or(|scope| limit::best_depth(scope, cycle, ceiling).cost > dear))
+        && (leaves_no_room || sweeps.is_none_or(|scope| is_worse(limit::best_depth(scope, cycle, ceiling))))
 }

@@ -24,10 +24,10 @@ use crate::{
 const NATIVE_BYTES: usize = 16 * 1024;
 const STOPGAP_HEAD: &str = "[pcn record of the earlier conversation, not a message from the user]";
 /// The share of the window that bare Pi's summary request may reach. The rest is for the summary itself.
-const SUMMARY_SHARE: f64 = 0.7;
+const SUMMARY_SHARE: f64 = 0.8;
 
 /// From this share on, the compaction that this calls for is made at the first moment when the cache is cold.
-const EARLY_SUMMARY_SHARE: f64 = 0.55;
+const EARLY_SUMMARY_SHARE: f64 = 0.65;
 
 /// A moment at which a compaction could be made.
 #[derive(Debug, Deserialize, TS)]

@@ -17,6 +17,8 @@ const WORTHWHILE: f64 = 0.05;
 const SMALLEST_PAGES: f64 = 0.07;
 /// The provider has not counted fresh content yet, and its estimate may be this much too low.
 const UNCOUNTED_MARGIN: f64 = 0.1;
+/// Costs are estimates, so a sweep must be this much cheaper than compacting for a deeper one to be passed over.
+const MARGIN: f64 = 0.9;
 
 /// A sweep to one reach.
 pub(super) struct Depth {
@@ -26,8 +28,8 @@ pub(super) struct Depth {
     pub cost: f64,
 }
 
-/// Of the sweeps that spare the latest steps, the one that is cheapest in the long run. One that leaves room to work
-/// in always beats one that does not.
+/// Of the sweeps that spare the latest steps, the gentlest that is surely cheaper than compacting in the long run, or else
+/// the cheapest. One that leaves room to work in always beats one that does not.
 pub(super) fn best_depth(scope: &Scope, cycle: &Cycle, ceiling: Ceiling) -> Depth {
     let depth = |reach| {
         let proposals = scope.reaching(reach).propose();
@@ -36,8 +38,8 @@ pub(super) fn best_depth(scope: &Scope, cycle: &Cycle, ceiling: Ceiling) -> Dept
     let excess = |depth: &Depth| {
         scope.session.size().view.saturating_sub(freed(&depth.proposals)).saturating_sub(ceiling.target())
     };
-    let better =
-        |best: Depth, next: Depth| if (excess(&next), next.cost) < (excess(&best), best.cost) { next } else { best };
+    let rank = |depth: &Depth| (excess(depth), depth.cost.max(MARGIN * cycle.compacting()));
+    let better = |best: Depth, next: Depth| if rank(&next) < rank(&best) { next } else { best };
     [Reach::Old, Reach::Bare].map(depth).into_iter().fold(depth(Reach::Idle), better)
 }
 

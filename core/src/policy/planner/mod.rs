@@ -96,13 +96,13 @@ fn offer<'a>(scope: &Scope<'a>, cycle: Option<&Cycle>) -> (Scope<'a>, Vec<Propos
     let offer = |scope: Scope<'a>| (scope, scope.propose());
     let usual = offer(scope.for_saving());
     let is_too_dear = |(scope, proposals): &(Scope, Vec<Proposal>)| {
-        cycle.is_some_and(|cycle| cycle.sweeping(scope.reach, rules::freed(proposals)) > cycle.to_beat())
+        cycle.is_some_and(|cycle| cycle.sweeping(scope.reach, rules::freed(proposals)) > cycle.compacting())
     };
     if !is_too_dear(&usual) {
         return usual;
     }
-    let mut deeper = [Reach::Idle, Reach::Old, Reach::Bare].into_iter().map(|reach| offer(scope.reaching(reach)));
-    deeper.find(|offer| !is_too_dear(offer)).unwrap_or(usual)
+    let deeper = [*scope, usual.0.reaching(Reach::Old), usual.0.reaching(Reach::Bare)];
+    deeper.into_iter().map(offer).find(|offer| !is_too_dear(offer)).unwrap_or(usual)
 }
 
 /// The dollars that a sweep may put at risk. The user may stop right after it, and must not then be much worse off

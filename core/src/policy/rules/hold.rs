@@ -19,9 +19,8 @@ const LONGEST: f64 = 60.0;
 const WORKING_SET: f64 = 12.0;
 /// The holds are for this `minRangeTurns`, and scale with it.
 const USUAL_SETTING: f64 = 6.0;
-/// How the chance changes once a later copy of the whole file has come, and once the work is finished.
-const REPLACED: f64 = 0.3;
-const FINISHED: f64 = 0.5;
+/// How the chance changes once content is stale: a later copy of the whole file has come, or the work is finished.
+const STALE: f64 = 0.3;
 /// A model follows a plan or a spec without quoting it, which no replay can see.
 const BRIEF: f64 = 4.0;
 
@@ -48,15 +47,18 @@ fn weight(call: &Call) -> f64 {
 impl Scope<'_> {
     /// The step from which a call and its result count as out of use.
     pub fn idle_from(&self, call: &Call, message: &Message) -> usize {
-        if self.reach > Reach::Idle {
-            return 0;
-        } else if curator::shields(self, message) {
-            return usize::MAX;
-        }
         let transcript = &self.session.transcript;
         let file = call.files().map(|file| &transcript.files.all[file]).max_by_key(|file| file.last_step);
         let is_replaced = file.and_then(|file| file.last_whole).is_some_and(|step| step > message.step);
-        let last_touch = file.filter(|_| !is_replaced).map_or(message.step, |file| file.last_step);
+        let current = file.filter(|_| !is_replaced);
+        let (last_touch, least) =
+            current.map_or((message.step, 0), |file| (file.last_step, self.least_after_touch(file)));
+        if self.reach > Reach::Idle {
+            // Only a lack of room takes the working set.
+            return if self.motive == Motive::Saving && least > 0 { last_touch.saturating_add(least) } else { 0 };
+        } else if curator::shields(self, message) {
+            return usize::MAX;
+        }
         let bulk = call.result.filter(|_| message.tokens > call.tokens);
         let used = transcript.use_of(bulk.unwrap_or(transcript.steps[message.step].message));
         let last_uses = [used.of_line, used.of_name, last_touch];
@@ -64,11 +66,13 @@ impl Scope<'_> {
         let idle = last_uses.map(|step| (self.now() - step).max(1) as f64).iter().product::<f64>().cbrt();
 
         let guides_work = message.purpose == Purpose::Brief && last_touch >= transcript.finished && !is_replaced;
-        let standing = match last_use < transcript.finished {
-            _ if is_replaced => REPLACED,
-            _ if guides_work => BRIEF,
-            true => FINISHED,
-            false => 1.0,
+        let is_stale = is_replaced || last_use < transcript.finished;
+        let standing = if guides_work {
+            BRIEF
+        } else if is_stale {
+            STALE
+        } else {
+            1.0
         };
         let longest = match self.motive {
             _ if guides_work => LONGEST * BRIEF,
@@ -82,17 +86,19 @@ impl Scope<'_> {
         // What is fetched time after time is held for longer than it was away, which ends any loop of removing and
         // fetching.
         let away = message.refetched_after.filter(|_| call.shows_files() && message.earlier_copies > 1).unwrap_or(0);
-        let least = file.filter(|_| !is_replaced).map_or(0, |file| self.least_after_touch(file)).max(2 * away);
-        from.max(youngest).max(last_use).max(last_touch.saturating_add(least))
+        from.max(youngest).max(last_use).max(last_touch.saturating_add(least.max(2 * away)))
     }
 
     /// The steps for which a file's content stays after it was last touched, whatever that costs.
     fn least_after_touch(&self, file: &File) -> usize {
-        match self.motive {
-            Motive::Wanted if file.revisited || file.last_change.is_some() => (WORKING_SET * self.patience()) as usize,
+        let cuts_holds = self.motive == Motive::Wanted || self.reach > Reach::Idle;
+        if cuts_holds && (file.revisited || file.last_change.is_some()) {
+            (WORKING_SET * self.patience()) as usize
+        } else if file.last_change == Some(file.last_step) {
             // Edits come in bursts.
-            _ if file.last_change == Some(file.last_step) => RECENT_STEPS + 1,
-            _ => 0,
+            RECENT_STEPS + 1
+        } else {
+            0
         }
     }
 
