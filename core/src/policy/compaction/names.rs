@@ -9,10 +9,10 @@ use super::summary::results;
 use crate::{
     model::{
         entry::Kind,
-        transcript::{Call, Message, Ref},
+        transcript::{Call, Files, Message, Ref},
     },
     policy::rules::{BareName, Scope, Visible, bare_names},
-    text::{quote, tokens},
+    text::{one_line, quote, tokens},
 };
 
 /// Only so many of the latest results are looked into, so that a compaction of any length takes little time.
@@ -23,6 +23,7 @@ const USE: u32 = 3;
 const MOST_TOKENS: u32 = 1500;
 const SHARE: u32 = 50;
 const LABEL_BYTES: usize = 70;
+const PATH_BYTES: usize = 160;
 
 /// A name, with the call that shows it best.
 struct Found<'a> {
@@ -61,16 +62,16 @@ pub fn lost_names(scope: &Scope, ceiling: Option<u32>) -> String {
     found.sort_by_key(|Found { name, result, .. }| {
         Reverse((2 * mentions[&name.key] + u32::from(name.worth), result.step))
     });
-    list(&found, visible, ceiling.map_or(MOST_TOKENS, |ceiling| MOST_TOKENS.min(ceiling / SHARE)))
+    list(&found, &transcript.files, visible, ceiling.map_or(MOST_TOKENS, |ceiling| MOST_TOKENS.min(ceiling / SHARE)))
 }
 
 /// As many of `found` as fit in `budget` tokens, with a line for each call.
-fn list(found: &[Found], mut visible: Visible, mut budget: u32) -> String {
+fn list(found: &[Found], files: &Files, mut visible: Visible, mut budget: u32) -> String {
     let mut lines: BTreeMap<(usize, Option<usize>), String> = BTreeMap::new();
     for Found { name, call, result } in found {
         if !visible.has(name.key) {
             let place = (result.step, result.call);
-            let head = if lines.contains_key(&place) { String::new() } else { head(call, result) };
+            let head = if lines.contains_key(&place) { String::new() } else { head(call, result, files) };
             let item = format!("{head} {}", name.text);
             let Some(left) = budget.checked_sub(tokens::estimate(&item)) else { break };
             budget = left;
@@ -87,7 +88,13 @@ fn list(found: &[Found], mut visible: Visible, mut budget: u32) -> String {
 }
 
 /// What a call has written stands in its step, and all else in its result.
-fn head(call: &Call, result: &Message) -> String {
+fn head(call: &Call, result: &Message, files: &Files) -> String {
+    let label = match call.touches[..] {
+        [touch] if call.command().is_none() => {
+            one_line(&format!("{} {}", call.tool, quote::passage(&files.all[touch.file].path, PATH_BYTES)), usize::MAX)
+        }
+        _ => quote::start(&call.label(), LABEL_BYTES).into_owned(),
+    };
     let reference = result.reference.filter(|_| call.written().is_none() || result.failed);
-    format!("\n{} {}:", reference.unwrap_or(Ref::Step(result.step)), quote::start(&call.label(), LABEL_BYTES))
+    format!("\n{} {label}:", reference.unwrap_or(Ref::Step(result.step)))
 }
