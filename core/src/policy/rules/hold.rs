@@ -19,8 +19,9 @@ const LONGEST: f64 = 60.0;
 const WORKING_SET: f64 = 12.0;
 /// The holds are for this `minRangeTurns`, and scale with it.
 const USUAL_SETTING: f64 = 6.0;
-/// How the chance changes once content is stale: a later copy of the whole file has come, or the work is finished.
-const STALE: f64 = 0.3;
+/// How the chance changes once a later copy of the whole file has come, and once the work is finished.
+const REPLACED: f64 = 0.3;
+const FINISHED: f64 = 0.5;
 /// A model follows a plan or a spec without quoting it, which no replay can see.
 const BRIEF: f64 = 4.0;
 
@@ -66,13 +67,11 @@ impl Scope<'_> {
         let idle = last_uses.map(|step| (self.now() - step).max(1) as f64).iter().product::<f64>().cbrt();
 
         let guides_work = message.purpose == Purpose::Brief && last_touch >= transcript.finished && !is_replaced;
-        let is_stale = is_replaced || last_use < transcript.finished;
-        let standing = if guides_work {
-            BRIEF
-        } else if is_stale {
-            STALE
-        } else {
-            1.0
+        let standing = match last_use < transcript.finished {
+            _ if is_replaced => REPLACED,
+            _ if guides_work => BRIEF,
+            true => FINISHED,
+            false => 1.0,
         };
         let longest = match self.motive {
             _ if guides_work => LONGEST * BRIEF,
