@@ -1,5 +1,5 @@
 //! The names that a compaction takes from the view. A summary tells what was done, and leaves out most of what things
-//! are called. A name that the work kept coming back to is about ten times as likely as another to be needed again.
+//! are called. A name that the work kept coming back to is several times as likely as another to be needed again.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
