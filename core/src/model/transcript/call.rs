@@ -234,7 +234,7 @@ pub fn step_text<'a>(narration: &str, calls: impl Iterator<Item = (&'a str, &'a 
 
 /// Each plain value among a call's arguments, after a name such as `edits[0].oldText`.
 pub fn flatten(arguments: &Value) -> Vec<(String, Cow<'_, str>)> {
-    fn add<'a>(all: &mut Vec<(String, std::borrow::Cow<'a, str>)>, name: String, value: &'a Value) {
+    fn add<'a>(all: &mut Vec<(String, Cow<'a, str>)>, name: String, value: &'a Value) {
         match value {
             Value::Object(fields) if name.is_empty() => {
                 fields.iter().for_each(|(key, value)| add(all, key.clone(), value))
